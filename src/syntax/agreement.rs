@@ -38,7 +38,7 @@ fn assert_same(file: &File, ours: &Body, full: &FullBody) {
 
 fn assert_simple_reading_is_right(file: &File, ours: &Body) {
     for span in ours.attributes.iter().map(|attribute| attribute.value) {
-        if let Some(simple) = simple::expression(file.text(), span) {
+        if let Some(simple) = simple::expression(file.text(), span, parse::in_full) {
             let in_full = parse::in_full(file.text(), span);
             assert_eq!(
                 format!("{:?}", Ok::<_, ()>(simple)),

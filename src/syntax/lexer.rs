@@ -34,10 +34,11 @@ pub struct Lexer<'a, O = ()> {
     pub at: usize,
     depth: usize,
     pub deepest: usize,
+    pub has_met_comment: bool,
     pub observer: O,
 }
 
-const fn byte_set(members: &[u8]) -> [bool; 256] {
+pub const fn byte_set(members: &[u8]) -> [bool; 256] {
     let mut set = [false; 256];
     let mut index = 0;
     while index < members.len() {
@@ -52,13 +53,15 @@ const STOPS_ON_A_LINE: [bool; 256] = byte_set(b"\"#/<()[]{}\n");
 const STOPS_IN_QUOTES: [bool; 256] = byte_set(b"\"\\$%\n");
 
 pub fn is_name_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-' || !byte.is_ascii()
+    const IN_NAMES: [bool; 256] =
+        byte_set(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-");
+    IN_NAMES[byte as usize] | !byte.is_ascii()
 }
 
 impl<'a, O: Observer> Lexer<'a, O> {
     /// Reads `bytes` from `at` to their end.
     pub fn new(bytes: &'a [u8], at: usize, observer: O) -> Self {
-        Lexer { bytes, at, depth: 0, deepest: 0, observer }
+        Lexer { bytes, at, depth: 0, deepest: 0, has_met_comment: false, observer }
     }
 
     pub fn peek(&self) -> Option<u8> {
@@ -104,6 +107,7 @@ impl<'a, O: Observer> Lexer<'a, O> {
             }
             None => memchr(b'\n', rest).unwrap_or(rest.len()),
         };
+        self.has_met_comment = true;
         self.observer.comment(start..self.at);
         Ok(())
     }
@@ -174,6 +178,7 @@ impl<'a, O: Observer> Lexer<'a, O> {
                         "close the brackets in the order they were opened",
                     ));
                 }
+                Some(b'"') => self.nest(Nested::Quoted, Self::quoted)?,
                 Some(_) => self.construct()?,
                 None => return Err(unclosed(start, "bracket", &(closer as char).to_string())),
             }

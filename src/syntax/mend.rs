@@ -8,7 +8,7 @@
 use std::ops::Range;
 
 use super::error::{CORRECT_IT, Result, invalid};
-use super::lexer::{Lexer, Nested, Observer, is_name_byte};
+use super::lexer::{Lexer, Nested, Observer, byte_set, is_name_byte};
 use super::{SyntaxError, template};
 
 pub struct Mended {
@@ -32,6 +32,7 @@ pub struct Mender<'a> {
 }
 
 const FILLER: u8 = b'x';
+const OPERATORS: [bool; 256] = byte_set(b"+-*/%<>=!&|");
 
 pub fn mend<'a>(
     source: &'a str,
@@ -125,8 +126,7 @@ impl Mender<'_> {
     fn operator_depth(&mut self, range: Range<usize>) -> usize {
         let inner =
             self.depths.split_off(self.depths.partition_point(|(start, _)| *start < range.start));
-        let is_operator =
-            |at: &usize| b"+-*/%<>=!&|".contains(&self.out[*at]) && self.level[*at] != b'"';
+        let is_operator = |at: &usize| self.level[*at] != b'"' && OPERATORS[self.out[*at] as usize];
         let own = range.filter(is_operator).nth(1).is_some();
         inner.iter().map(|(_, depth)| *depth).max().unwrap_or(0) + usize::from(own)
     }

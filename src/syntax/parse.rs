@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use hcl_edit::expr::Expression;
 use hcl_edit::parser::parse_expr;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::error::{CORRECT_IT, Result, invalid, limit};
 use super::lexer::{Lexer, Nested};
@@ -20,41 +20,48 @@ const MAX_SIGNS: usize = 200_000;
 const SMALL: usize = 16 << 10;
 /// The most bytes that hcl-edit may have to read, and read again, for one expression.
 const MAX_REREAD: usize = 24 << 20;
-/// How many valid expressions each thread remembers, and the length of the longest.
-const VERDICTS_KEPT: usize = 4096;
+/// How much source each thread remembers the trees of, and the longest that it remembers.
+const SOURCE_KEPT: usize = 32 << 10;
 const LONGEST_KEPT: usize = 1024;
+
+#[derive(Default)]
+struct Trees {
+    by_source: FxHashMap<Box<str>, Expression>,
+    source_bytes: usize,
+}
 
 pub fn expression(text: &str, span: Span) -> Result<Expr> {
     check_size(&text[span.range()]).map_err(|error| shifted(error, span.start()))?;
-    simple::expression(text, span).map_or_else(|| in_full(text, span), Ok)
+    simple::expression(text, span, in_full).map_or_else(|| in_full(text, span), Ok)
 }
 
 /// With hcl-edit, however simple it is.
 pub fn in_full(text: &str, span: Span) -> Result<Expr> {
-    let tree = tree(&text[span.range()]).map_err(|error| shifted(error, span.start()))?;
-    Lowering { text, offset: span.start() }.expression(&tree)
+    thread_local! {
+        /// Roots are often copies of each other, so the same expressions come up again and again.
+        static TREES: RefCell<Trees> = RefCell::default();
+    }
+    let (source, lowering) = (&text[span.range()], Lowering { text, offset: span.start() });
+    TREES.with_borrow_mut(|trees| {
+        if let Some(tree) = trees.by_source.get(source) {
+            return lowering.expression(tree);
+        }
+        let tree = tree(source).map_err(|error| shifted(error, span.start()))?;
+        let lowered = lowering.expression(&tree);
+        if source.len() <= LONGEST_KEPT {
+            if trees.source_bytes > SOURCE_KEPT {
+                *trees = Trees::default();
+            }
+            trees.source_bytes += source.len();
+            trees.by_source.insert(source.into(), tree);
+        }
+        lowered
+    })
 }
 
 /// Like [`expression`], when only the verdict is wanted.
 pub fn check(text: &str, span: Span) -> Result<()> {
-    thread_local! {
-        /// Roots are often copies of each other, so the same expressions come up again and again.
-        static VALID: RefCell<FxHashSet<Box<str>>> = RefCell::default();
-    }
-    let source = &text[span.range()];
-    if is_plain(source) || VALID.with_borrow(|valid| valid.contains(source)) {
-        return Ok(());
-    }
-    expression(text, span)?;
-    VALID.with_borrow_mut(|valid| {
-        if valid.len() == VERDICTS_KEPT {
-            valid.clear();
-        }
-        if source.len() <= LONGEST_KEPT {
-            valid.insert(source.into());
-        }
-    });
-    Ok(())
+    if is_plain(&text[span.range()]) { Ok(()) } else { expression(text, span).map(drop) }
 }
 
 /// Text that holds one expression, perhaps between blank lines and comments.

@@ -2,6 +2,7 @@
 //! and conditionals and lone operators spaced as `fmt` does. They are most of any repository, and
 //! hcl-edit is several times slower on them. Anything else, and anything wrong, is left to it.
 
+use super::error::Result;
 use super::lexer::{Lexer, is_name_byte};
 use super::{BinaryOp, Expr, ExprKind, Part, Span, Step};
 use crate::value::Value;
@@ -11,32 +12,39 @@ const MAX_DEPTH: usize = 16;
 /// So are longer ones that have operators, since their number has a limit too.
 const LONGEST_WITH_OPERATORS: usize = 64 << 10;
 
+type InFull = fn(&str, Span) -> Result<Expr>;
+
 struct Reader<'a> {
     text: &'a str,
     lexer: Lexer<'a>,
     depth: usize,
     takes_operators: bool,
+    in_full: InFull,
+    /// Where the last value that was left to `in_full` ends.
+    left_until: usize,
 }
 
-pub fn expression(text: &str, span: Span) -> Option<Expr> {
+pub fn expression(text: &str, span: Span, in_full: InFull) -> Option<Expr> {
     let lexer = Lexer::new(&text.as_bytes()[..span.end()], span.start(), ());
     let takes_operators = span.range().len() <= LONGEST_WITH_OPERATORS;
-    Reader { text, lexer, depth: 0, takes_operators }.expression().filter(|expr| expr.span == span)
+    let mut reader = Reader { text, lexer, depth: 0, takes_operators, in_full, left_until: 0 };
+    reader.expression().filter(|expr| expr.span == span)
 }
 
 impl<'a> Reader<'a> {
-    fn take(&mut self, byte: u8) -> bool {
-        if self.lexer.peek() != Some(byte) {
+    #[inline(always)]
+    fn take(&mut self, sign: &str) -> bool {
+        if !self.lexer.rest().starts_with(sign.as_bytes()) {
             return false;
         }
-        self.lexer.at += 1;
+        self.lexer.at += sign.len();
         true
     }
 
-    /// Steps over blanks, comments and line breaks, and then over `byte` if that is next.
-    fn take_after_blanks(&mut self, byte: u8) -> Option<bool> {
+    /// Steps over blanks, comments and line breaks, and then over `sign` if that is next.
+    fn take_after_blanks(&mut self, sign: &str) -> Option<bool> {
         self.lexer.blanks(true).ok()?;
-        Some(self.take(byte))
+        Some(self.take(sign))
     }
 
     fn name(&mut self) -> Option<&'a str> {
@@ -56,8 +64,8 @@ impl<'a> Reader<'a> {
             let kind = ExprKind::Binary(operator, Box::new([expr, self.term()?]));
             expr = Expr { span: Span::new(start, self.lexer.at), kind };
         }
-        if self.takes_operators && self.take_sign(" ? ") {
-            let chosen = self.expression().filter(|_| self.take_sign(" : "))?;
+        if self.takes_operators && self.take(" ? ") {
+            let chosen = self.expression().filter(|_| self.take(" : "))?;
             let kind = ExprKind::Conditional(Box::new([expr, chosen, self.expression()?]));
             expr = Expr { span: Span::new(start, self.lexer.at), kind };
         }
@@ -73,17 +81,11 @@ impl<'a> Reader<'a> {
         Some(operator)
     }
 
-    fn take_sign(&mut self, sign: &str) -> bool {
-        let is_next = self.lexer.rest().starts_with(sign.as_bytes());
-        self.lexer.at += if is_next { sign.len() } else { 0 };
-        is_next
-    }
-
     fn term(&mut self) -> Option<Expr> {
         let start = self.lexer.at;
         let kind = match self.lexer.peek()? {
             b'"' => self.string()?,
-            b'[' => ExprKind::Tuple(self.list(b']')?),
+            b'[' => ExprKind::Tuple(self.list("]")?),
             b'{' => self.object()?,
             b'0'..=b'9' => {
                 self.lexer.at +=
@@ -104,26 +106,26 @@ impl<'a> Reader<'a> {
             name => name.into(),
         };
         if self.lexer.peek() == Some(b'(') {
-            return Some(ExprKind::Call { name, arguments: self.list(b')')?, expand_last: false });
+            return Some(ExprKind::Call { name, arguments: self.list(")")?, expand_last: false });
         }
         let mut steps = Vec::new();
         loop {
-            if self.take(b'.') {
+            if self.take(".") {
                 steps.push(Step::Attribute(self.name()?.into()));
-            } else if self.take(b'[') {
-                steps.push(Step::Index(self.expression().filter(|_| self.take(b']'))?));
+            } else if self.take("[") {
+                steps.push(Step::Index(self.expression().filter(|_| self.take("]"))?));
             } else {
                 return Some(ExprKind::Reference(name, steps));
             }
         }
     }
 
-    fn list(&mut self, closer: u8) -> Option<Vec<Expr>> {
+    fn list(&mut self, closer: &str) -> Option<Vec<Expr>> {
         self.lexer.at += 1;
         let mut items = Vec::new();
         while !self.take_after_blanks(closer)? {
             items.push(self.expression()?);
-            if !self.take_after_blanks(b',')? {
+            if !self.take_after_blanks(",")? {
                 return self.take(closer).then_some(items);
             }
         }
@@ -133,7 +135,7 @@ impl<'a> Reader<'a> {
     fn object(&mut self) -> Option<ExprKind> {
         self.lexer.at += 1;
         let mut entries = Vec::new();
-        while !self.take_after_blanks(b'}')? {
+        while !self.take_after_blanks("}")? {
             let start = self.lexer.at;
             let kind = if self.lexer.peek() == Some(b'"') {
                 self.string()?
@@ -141,15 +143,35 @@ impl<'a> Reader<'a> {
                 ExprKind::Literal(Value::string(self.name()?))
             };
             let key = Expr { span: Span::new(start, self.lexer.at), kind };
-            self.lexer.blanks(false).ok().filter(|()| self.take(b'=') || self.take(b':'))?;
+            self.lexer.blanks(false).ok().filter(|()| self.take("=") || self.take(":"))?;
             self.lexer.blanks(false).ok()?;
-            entries.push((key, self.expression()?));
-            self.lexer
-                .blanks(false)
-                .ok()
-                .filter(|()| self.take(b',') || matches!(self.lexer.peek(), Some(b'\n' | b'}')))?;
+            entries.push((key, self.value()?));
         }
         Some(ExprKind::Object(entries))
+    }
+
+    /// An entry's value and its end. If the rest of the line is not simple, hcl-edit gets that
+    /// alone, so that one line does not take a large object along.
+    fn value(&mut self) -> Option<Expr> {
+        let (start, depth) = (self.lexer.at, self.depth);
+        if let Some(value) = self.expression() {
+            self.lexer.blanks(false).ok()?;
+            if self.take(",") || matches!(self.lexer.peek(), Some(b'\n' | b'}')) {
+                return Some(value);
+            }
+        }
+        // Nothing is left to it twice, or each level of an object would double the work.
+        if !self.takes_operators || start < self.left_until {
+            return None;
+        }
+        (self.lexer.at, self.depth) = (start, depth);
+        self.left_until = self.lexer.expression().ok()?;
+        if self.lexer.peek() != Some(b'\n') {
+            return None;
+        }
+        let line = &self.text[start..self.left_until];
+        let length = line.strip_suffix(',').unwrap_or(line).trim_ascii_end().len();
+        (self.in_full)(self.text, Span::new(start, start + length)).ok()
     }
 
     fn string(&mut self) -> Option<ExprKind> {
@@ -160,7 +182,7 @@ impl<'a> Reader<'a> {
             self.lexer.at +=
                 self.lexer.rest().iter().position(|byte| b"\"\\$%\n".contains(byte))?;
             let text = &self.text[start..self.lexer.at];
-            let is_closed = self.take(b'"');
+            let is_closed = self.take("\"");
             if is_closed && parts.is_empty() {
                 return Some(ExprKind::Literal(Value::string(text)));
             }
@@ -168,8 +190,8 @@ impl<'a> Reader<'a> {
             if is_closed {
                 return Some(ExprKind::of_parts(parts, true));
             }
-            (self.take(b'$') && self.take(b'{')).then_some(())?;
-            parts.push(Part::Interpolation(self.expression().filter(|_| self.take(b'}'))?));
+            (self.take("$") && self.take("{")).then_some(())?;
+            parts.push(Part::Interpolation(self.expression().filter(|_| self.take("}"))?));
         }
     }
 }

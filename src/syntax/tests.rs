@@ -134,3 +134,16 @@ fn operators_and_conditionals_bind_as_in_the_full_parser() {
     }
     assert!(compared > 5000, "hcl-edit took only {compared} files");
 }
+
+#[test]
+fn a_line_that_is_not_simple_reads_the_same_in_any_object() {
+    let hard = ["!a", "a + b + c", "[for a in b : a]", "(a)[*].b", "1.5", "\"\\n\"", "{ x.y = 1 }"];
+    let ends = ["\n", ",\n", " , # a, b\n", " /* c */\n", "\r\n", ", z = 1\n"];
+    for (value, end) in hard.iter().flat_map(|value| ends.map(|end| (value, end))) {
+        let object = format!("{{\n  k = {value}{end}  h = <<-E\n    ${{k}}\n  E\n}}");
+        for whole in [object.clone(), format!("f({{\n  o = {object}\n  p = {object}[0]\n}})")] {
+            let file = File::scan("a.tf".into(), format!("a = {whole}\n").into_bytes());
+            assert!(assert_agrees_with_full_parser(&file), "{whole}");
+        }
+    }
+}
