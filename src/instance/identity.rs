@@ -11,7 +11,7 @@ use crate::eval::Result;
 use crate::lookup::Field;
 use crate::lookup::spelling::WILDCARD;
 use crate::lookup::table::TABLE;
-use crate::module::Usage;
+use crate::module::{Declared, Usage};
 use crate::syntax::Step;
 use crate::value::{Cause, Known, Text, Type, Value};
 
@@ -52,12 +52,28 @@ impl Tags {
     }
 }
 
+/// The arguments that a data source of this type may take as a name.
+fn sought_names(type_name: &str) -> impl Iterator<Item = &'static str> + use<> {
+    let alias = TABLE.aliases.get(type_name).and_then(|alias| alias.by.as_deref());
+    alias.into_iter().chain(TABLE.names.iter().map(String::as_str))
+}
+
+/// False for a data block that can have no [`Query`], whose instances need not be worked out.
+pub(super) fn may_ask_for_a_name(block: &Declared) -> bool {
+    sought_names(&block.type_name()).chain(["tags"]).any(|name| block.may_set(name))
+        || block.parts().any(|(file, part)| file.slice(part.body).contains("filter"))
+}
+
+/// The same for a resource that nothing but its tags could identify.
+pub(super) fn may_give_a_name(block: &Declared) -> bool {
+    TABLE.names_of(&block.type_name()).any(|name| block.may_set(name))
+}
+
 impl BlockScope<'_> {
     /// `None` for a data block with neither a name nor a tag to go by.
     pub fn query(&self) -> Option<Query> {
         let type_name = self.block.type_name();
-        let alias = TABLE.aliases.get(&*type_name).and_then(|alias| alias.by.as_deref());
-        let names = || alias.into_iter().chain(TABLE.names.iter().map(String::as_str));
+        let names = || sought_names(&type_name);
         let mut name = names().find_map(|name| self.field(name));
         if name.as_ref().is_some_and(|name| !name.is_telling()) {
             return None;

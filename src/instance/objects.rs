@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::blocks::BlockScope;
 use super::calls::{CallPath, Walk};
 use super::evaluation::{Evaluation, Instance};
-use super::identity::{Query, Tags};
+use super::identity::{Query, Tags, may_ask_for_a_name, may_give_a_name};
 use super::providers::{Providers, configuration_of};
 use super::reads::BlockInstance;
 use crate::diagnostic::Place;
@@ -74,10 +74,12 @@ impl Evaluation<'_> {
                         continue;
                     }
                     let site = site(block, index);
-                    if kind.usage == Usage::Made {
+                    if kind.usage != Usage::Made {
+                        if may_ask_for_a_name(block) {
+                            site.add(&mut found.lookups, |it| it.lookup(providers));
+                        }
+                    } else if has_tags(*kind) || may_give_a_name(block) {
                         site.add(&mut found.made, |it| it.object(providers, has_tags(*kind)));
-                    } else {
-                        site.add(&mut found.lookups, |it| it.lookup(providers));
                     }
                 }
                 for (index, remote) in module.remote_calls().enumerate() {

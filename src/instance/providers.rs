@@ -38,6 +38,9 @@ pub(super) fn configuration_of(block: BlockScope, type_name: &str) -> Option<Con
     loop {
         let (provider, alias) = name.split_once('.').unwrap_or((name, ""));
         let position = instance.module.providers().iter().rposition(|block| {
+            if *block.name != *provider {
+                return false;
+            }
             let own = block.argument("alias").ok().flatten().map(|it| reference(it.source()));
             // In a called module, a block with nothing but an alias stands for the caller's.
             let is_proxy = || {
@@ -45,9 +48,7 @@ pub(super) fn configuration_of(block: BlockScope, type_name: &str) -> Option<Con
                 let blocks = block.file.body(&block.block).map_or(0, |body| body.blocks.len());
                 arguments + blocks == usize::from(own.is_some())
             };
-            *block.name == *provider
-                && own.unwrap_or_default() == alias
-                && (instance.caller.is_none() || !is_proxy())
+            own.unwrap_or_default() == alias && (instance.caller.is_none() || !is_proxy())
         });
         if let Some(position) = position {
             return Some(Configuration { instance: instance.clone(), position });

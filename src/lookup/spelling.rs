@@ -50,12 +50,12 @@ pub fn points_to(pattern: &str, name: &str) -> bool {
 
 /// Takes `text` apart by a form such as `{name}@{project}.com`, into each word and its text.
 pub fn parts<'f, 't>(form: &'f str, text: &'t str) -> Option<Vec<(&'f str, &'t str)>> {
-    let (start, words) = form.split_once('{')?;
-    let end = &words[words.rfind('}')? + 1..];
+    let (start, words) = form.split_once(['{'])?;
+    let end = &words[words.rfind(['}'])? + 1..];
     let mut rest = text.strip_prefix(start)?.strip_suffix(end)?;
     let mut found = Vec::new();
-    for piece in words[..words.len() - end.len()].split('{') {
-        let (word, separator) = piece.split_once('}')?;
+    for piece in words[..words.len() - end.len()].split(['{']) {
+        let (word, separator) = piece.split_once(['}'])?;
         let (own, after) =
             if separator.is_empty() { (rest, "") } else { rest.split_once(separator)? };
         found.push((word, own));

@@ -72,7 +72,7 @@ pub struct KnownModule {
 
 /// The first word of a type: `aws` for `aws_vpc`.
 pub fn provider_of(type_name: &str) -> &str {
-    type_name.split('_').next().unwrap_or_default()
+    type_name.split(['_']).next().unwrap_or_default()
 }
 
 impl Table {

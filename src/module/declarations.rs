@@ -176,6 +176,11 @@ impl Declared {
         Ok(self.arguments()?.get(name))
     }
 
+    /// A block that cannot be taken apart may set anything.
+    pub fn may_set(&self, name: &str) -> bool {
+        !matches!(self.argument(name), Ok(None))
+    }
+
     /// Whether it surely has no such argument. This keeps nothing, so every block can be asked.
     pub fn lacks(&self, name: &str) -> bool {
         self.parts().all(|(file, block)| {

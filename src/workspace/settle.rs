@@ -5,6 +5,7 @@
 //! other in a cycle are evaluated in rounds.
 
 use std::cell::RefCell;
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
@@ -30,6 +31,13 @@ enum Task {
     /// The work that was asked for, on this unit.
     Work(usize),
     Outputs(usize),
+}
+
+impl Task {
+    fn unit(self) -> usize {
+        let (Task::Work(unit) | Task::Outputs(unit)) = self;
+        unit
+    }
 }
 
 enum Done<T> {
@@ -64,9 +72,11 @@ pub fn with_outputs<T: Send>(
     let mut schedule = Schedule::default();
     schedule.due.extend(units.iter().copied().map(Task::Work));
     while !schedule.due.is_empty() {
-        let due = std::mem::take(&mut schedule.due);
+        let mut due = Vec::from_iter(std::mem::take(&mut schedule.due));
+        // The largest units start first, so that no thread is left alone with one at the end.
+        due.sort_by_key(|task| Reverse(summaries[task.unit()].kinds.len()));
         let perform = |task: Task| {
-            let (Task::Work(reader) | Task::Outputs(reader)) = task;
+            let reader = task.unit();
             let awaited = RefCell::new(BTreeSet::new());
             let producers = |key: &StateKey| {
                 let index = index.get_or_init(|| state_index(summaries.iter(), config));
@@ -83,10 +93,11 @@ pub fn with_outputs<T: Send>(
             };
             Some((task, done, awaited.take()))
         };
-        let performed: Vec<_> = due.into_par_iter().filter_map(perform).collect();
+        let mut performed: Vec<_> = due.into_iter().par_bridge().filter_map(perform).collect();
+        performed.sort_unstable_by_key(|(task, ..)| *task);
         let mut finished = Vec::new();
         for (task, done, awaited) in performed {
-            let (Task::Work(unit) | Task::Outputs(unit)) = task;
+            let unit = task.unit();
             match done {
                 Done::Work(result) => drop(settled.results.insert(unit, result)),
                 Done::Outputs(outputs) => schedule.note_outputs(unit, outputs),
