@@ -75,7 +75,7 @@ impl Map {
 
     /// The entries as lines, each behind `indent` spaces.
     pub fn lines(&self, indent: usize) -> String {
-        let mut out = String::new();
+        let mut out = String::with_capacity(128 * self.0.len());
         self.write(&mut out, indent, true);
         out
     }

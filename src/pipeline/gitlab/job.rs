@@ -6,7 +6,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::approval::{self, GateJob};
 use super::settings::{self, Settings};
-use super::{Pipeline, entry};
+use super::{Pipeline, entry, line_count};
 use crate::config::placeholders::fill_variable;
 use crate::config::{Access, Artifacts, Reports, When};
 use crate::pipeline::overwrites::{environment_part, fill};
@@ -29,6 +29,9 @@ const RECORDING: &str = ".terraci-record";
 const PUSH_HELP: &str = "In Settings > CI/CD > Job token permissions, turn on \"Allow Git push \
     requests to the repository\". Then retry this job.";
 
+/// Those of all jobs would take much memory.
+const LIKENESSES_AT_ONCE: usize = 1024;
+
 pub struct Rendered {
     /// Entries that every wave needs.
     pub shared: String,
@@ -43,6 +46,7 @@ pub struct RenderedJob {
     pub template: usize,
     /// The whole entry but for `stage` and `needs`, which depend on the wave.
     pub text: String,
+    pub lines: usize,
     /// What stands between this apply and its plan.
     pub gate: Vec<GateJob>,
 }
@@ -75,13 +79,14 @@ pub fn render_all(pipeline: &Pipeline) -> Result<Rendered, PipelineError> {
         version: job.version.clone(),
     };
     let mut first_of: IndexMap<Likeness, &Job, FxBuildHasher> = IndexMap::default();
-    let template_of = graph.jobs.iter().map(|job| {
-        let place = first_of.entry(likeness(job));
-        let index = place.index();
-        place.or_insert(job);
-        index
-    });
-    let template_of: Vec<usize> = template_of.collect();
+    let mut template_of = Vec::with_capacity(graph.jobs.len());
+    for jobs in graph.jobs.chunks(LIKENESSES_AT_ONCE) {
+        for (job, likeness) in jobs.iter().zip(jobs.par_iter().map(likeness).collect::<Vec<_>>()) {
+            let place = first_of.entry(likeness);
+            template_of.push(place.index());
+            place.or_insert(job);
+        }
+    }
     let firsts: Vec<&Job> = first_of.into_values().collect();
     let templates: Vec<_> =
         firsts.par_iter().enumerate().map(|(at, job)| template(pipeline, job, at)).collect();
@@ -93,7 +98,7 @@ pub fn render_all(pipeline: &Pipeline) -> Result<Rendered, PipelineError> {
         if job.kind == Kind::Apply && approval::is_gated(pipeline, job) {
             gate = approval::gate_jobs(pipeline, job, &templates[template].settings);
         }
-        Ok(RenderedJob { name, template, text, gate })
+        Ok(RenderedJob { name, template, lines: line_count(&text), text, gate })
     });
     // In order, so that the same error is reported on every run.
     let jobs = jobs.collect::<Vec<_>>().into_iter().collect::<Result<_, _>>()?;

@@ -8,6 +8,8 @@ mod wave;
 
 use std::path::Path;
 
+use rayon::prelude::*;
+
 pub use parent::{HostPipeline, included_pipeline, parent_pipeline};
 pub use settings::check;
 
@@ -16,6 +18,7 @@ use super::yaml::{self, Map, Yaml, inline, list, map};
 use super::{Environment, Job, JobGraph, PipelineError, shell, terragrunt};
 use crate::config::{Binary, Gitlab, JobType, When};
 use crate::version::Version;
+use crate::workspace::on_worker_threads;
 use wave::Wave;
 
 const PART_NAME: &str = "wave";
@@ -57,14 +60,18 @@ pub fn render(
              Select fewer roots, or raise extensions.gitlab.limits",
         );
     }
-    let mut waves = wave::pack(&pipeline, &job::render_all(&pipeline)?)?;
+    let rendered = on_worker_threads(|| job::render_all(&pipeline))?;
+    let mut waves = wave::pack(&pipeline, &rendered)?;
     let (main, parts) = match (waves.len(), file) {
         (0, _) => (pipeline.no_op(), Vec::new()),
         (1, _) => (waves.remove(0).finish(&pipeline, None), Vec::new()),
         (count, Some(file)) => {
             let finish = |(at, wave): (usize, Wave)| wave.finish(&pipeline, Some(at + 1));
             let triggers = pipeline.triggers(count, file, env)?;
-            (triggers, waves.into_iter().enumerate().map(finish).collect())
+            (
+                triggers,
+                on_worker_threads(|| waves.into_par_iter().enumerate().map(finish).collect()),
+            )
         }
         (count, None) => {
             return Err(PipelineError(format!(
@@ -86,7 +93,8 @@ fn with_gates(pipeline: Pipeline) -> Result<Option<String>, PipelineError> {
     if !approval::may_fit(pipeline.graph, pipeline.config.limits.jobs) {
         return Ok(None);
     }
-    let waves = wave::pack(&pipeline, &job::render_all(&pipeline)?).unwrap_or_default();
+    let rendered = on_worker_threads(|| job::render_all(&pipeline))?;
+    let waves = wave::pack(&pipeline, &rendered).unwrap_or_default();
     Ok(<[Wave; 1]>::try_from(waves).ok().map(|[only]| only.finish(&pipeline, None)))
 }
 
@@ -239,7 +247,11 @@ fn trigger(artifact: String, job: String) -> Map {
         .with("forward", map().with("pipeline_variables", true))
 }
 
+fn line_count(text: &str) -> usize {
+    memchr::memchr_iter(b'\n', text.as_bytes()).count()
+}
+
 /// A job or template, set off by an empty line.
 fn entry(name: &str, keys: Map) -> String {
-    format!("\n{}{}", yaml::heading(name, 0), keys.lines(2))
+    ["\n", &yaml::heading(name, 0), &keys.lines(2)].concat()
 }

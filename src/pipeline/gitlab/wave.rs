@@ -1,12 +1,13 @@
 //! Fills pipelines with jobs up to GitLab's limits. Jobs come in order, so each wave is a run of
 //! them, and what a job needs from before its wave is done when the wave starts.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
 use super::job::Rendered;
-use super::{Pipeline, entry};
+use super::{Pipeline, entry, line_count};
 use crate::pipeline::yaml::{Map, list, map};
 use crate::pipeline::{Job, JobId, Kind, PipelineError};
 
@@ -15,7 +16,7 @@ use crate::pipeline::{Job, JobId, Kind, PipelineError};
 const LEAST_LINE_BYTES: usize = 30;
 
 #[derive(Default)]
-pub struct Wave {
+pub struct Wave<'r> {
     first: JobId,
     /// For each job from `first` on.
     stages: Vec<usize>,
@@ -27,14 +28,19 @@ pub struct Wave {
     /// By what they wait for. Each has its name and stage.
     barriers: FxHashMap<Vec<Need>, Need>,
     gate_jobs: usize,
-    text: String,
+    /// Its text, which is joined only at the end.
+    pieces: Vec<Cow<'r, str>>,
+    bytes: usize,
     lines: usize,
 }
 
 /// A job's name and stage.
 type Need = (String, usize);
 
-pub fn pack(pipeline: &Pipeline, rendered: &Rendered) -> Result<Vec<Wave>, PipelineError> {
+pub fn pack<'r>(
+    pipeline: &Pipeline,
+    rendered: &'r Rendered,
+) -> Result<Vec<Wave<'r>>, PipelineError> {
     let limits = &pipeline.config.limits;
     let longest_name = rendered.jobs.iter().map(|job| job.name.len()).max().unwrap_or(0);
     let summary = pipeline.summary(usize::MAX, Some(list([""])), Some(usize::MAX));
@@ -43,7 +49,7 @@ pub fn pack(pipeline: &Pipeline, rendered: &Rendered) -> Result<Vec<Wave>, Pipel
         + summary.map_or(0, |text| text.len() + limits.needs.min(limits.jobs) * (longest_name + 8));
     let stage_bytes = map().with("", list([pipeline.stage(limits.jobs)])).lines(0).len();
     let fits = |wave: &Wave| {
-        let bytes = wave.text.len().max(wave.lines * LEAST_LINE_BYTES);
+        let bytes = wave.bytes.max(wave.lines * LEAST_LINE_BYTES);
         wave.stages.len() + wave.barriers.len() + wave.gate_jobs + other_jobs <= limits.jobs
             && bytes + wave.stage_count * stage_bytes + other_bytes <= limits.bytes
     };
@@ -66,40 +72,52 @@ pub fn pack(pipeline: &Pipeline, rendered: &Rendered) -> Result<Vec<Wave>, Pipel
             )));
         }
     }
-    waves.extend((!wave.stages.is_empty()).then_some(wave));
+    if !wave.stages.is_empty() {
+        waves.push(wave);
+    }
     Ok(waves)
 }
 
 /// As much of a wave's earlier state as [`Wave::finish`] needs.
 struct Mark {
-    bytes: usize,
+    pieces: usize,
     plans: usize,
     stage_count: usize,
     last_plan_stage: usize,
 }
 
-impl Wave {
+impl<'r> Wave<'r> {
     fn mark(&self) -> Mark {
         let Wave { stage_count, last_plan_stage, .. } = *self;
-        Mark { bytes: self.text.len(), plans: self.plans.len(), stage_count, last_plan_stage }
+        Mark { pieces: self.pieces.len(), plans: self.plans.len(), stage_count, last_plan_stage }
     }
 
     fn go_back(&mut self, mark: Mark) {
-        self.text.truncate(mark.bytes);
+        self.pieces.truncate(mark.pieces);
         self.plans.truncate(mark.plans);
         self.stage_count = mark.stage_count;
         self.last_plan_stage = mark.last_plan_stage;
     }
 
-    fn add(&mut self, pipeline: &Pipeline, rendered: &Rendered, root: &[Job]) {
-        let start = self.text.len();
+    fn write(&mut self, text: impl Into<Cow<'r, str>>) {
+        let text = text.into();
+        self.write_counted(line_count(&text), text);
+    }
+
+    fn write_counted(&mut self, lines: usize, text: Cow<'r, str>) {
+        self.lines += lines;
+        self.bytes += text.len();
+        self.pieces.push(text);
+    }
+
+    fn add(&mut self, pipeline: &Pipeline, rendered: &'r Rendered, root: &[Job]) {
         for job in root {
             let own = &rendered.jobs[self.first + self.stages.len()];
-            if self.text.is_empty() {
-                self.text += &rendered.shared;
+            if self.pieces.is_empty() {
+                self.write(&rendered.shared);
             }
             if self.templates.insert(own.template) {
-                self.text += &rendered.templates[own.template];
+                self.write(&rendered.templates[own.template]);
             }
             let needs = job.needs.iter().filter_map(|&need| {
                 let stage = self.stages[need.checked_sub(self.first)?];
@@ -116,16 +134,16 @@ impl Wave {
             let mut before = needs;
             for gate in &own.gate {
                 let needs = list(needs_list(&before, gate.needs_artifacts));
-                self.text += &gate.text;
-                self.text += &place.clone().with("needs", needs).lines(2);
+                self.write(&gate.text);
+                self.write(place.clone().with("needs", needs).lines(2));
                 self.gate_jobs += 1;
                 before = vec![(gate.name.clone(), stage)];
             }
             if !own.gate.is_empty() {
                 listed.extend(needs_list(&before, false));
             }
-            self.text += &own.text;
-            self.text += &place.with("needs", list(listed)).lines(2);
+            self.write_counted(own.lines, own.text.as_str().into());
+            self.write(place.with("needs", list(listed)).lines(2));
             self.stages.push(stage);
             self.stage_count = self.stage_count.max(stage + 1);
             if job.kind == Kind::Plan {
@@ -133,7 +151,6 @@ impl Wave {
                 self.last_plan_stage = self.last_plan_stage.max(stage);
             }
         }
-        self.lines += memchr::memchr_iter(b'\n', &self.text.as_bytes()[start..]).count();
     }
 
     /// A job that only waits for `group`. Consumers of the same producers share it.
@@ -147,19 +164,21 @@ impl Wave {
         let name = format!("wait-{}", self.barriers.len() + 1);
         let stage = group.iter().map(|(_, stage)| *stage).max().unwrap_or(0);
         let job = pipeline.chore("These jobs are done").with("stage", pipeline.stage(stage));
-        self.text += &entry(&name, job.with("needs", list(needs_list(group, false))));
+        self.write(entry(&name, job.with("needs", list(needs_list(group, false)))));
         self.barriers.insert(group.to_vec(), (name.clone(), stage));
         (name, stage)
     }
 
     /// `part` is the wave's number, if there are several.
-    pub fn finish(self, pipeline: &Pipeline, part: Option<usize>) -> String {
+    pub fn finish(mut self, pipeline: &Pipeline, part: Option<usize>) -> String {
         let stage = self.last_plan_stage + 1;
         let needs = (self.plans.len() <= pipeline.config.limits.needs).then(|| list(self.plans));
         let summary = pipeline.summary(stage, needs, part);
         let stages = self.stage_count.max(if summary.is_some() { stage + 1 } else { 0 });
         let head = pipeline.head(stages, pipeline.config.variables.iter().collect());
-        [head, self.text, summary.unwrap_or_default()].concat()
+        self.pieces.insert(0, head.into());
+        self.pieces.extend(summary.map(Cow::from));
+        self.pieces.concat()
     }
 }
 
