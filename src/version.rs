@@ -141,6 +141,11 @@ impl Releases {
         })
     }
 
+    fn oldest(&self) -> Version {
+        let [major, minor, _] = self.0[0];
+        Version::new(major, minor, 0)
+    }
+
     /// What jobs run unless something asks for another version.
     pub fn default(&self) -> Version {
         let [major, minor, patch] = self.0[self.0.len() - 1];
@@ -164,13 +169,12 @@ impl Releases {
         let number = tag.split('-').next()?;
         let version = self.named(number).filter(|version| version.numbers[0] <= 1)?;
         let is_the_program = ["terraform", "opentofu", "tofu"].contains(&name);
-        (is_the_program && number.contains('.') && version >= self.newest_first().last()?)
-            .then_some(version)
+        (is_the_program && number.contains('.') && version >= self.oldest()).then_some(version)
     }
 
     /// The newest known release that fits. Failing that, a later one that the constraint names.
     pub fn fitting(&self, constraint: &Constraint) -> Option<Version> {
-        let oldest = &self.newest_first().last()?;
+        let oldest = &self.oldest();
         let named = constraint.terms.iter().map(|term| term.bound.clone());
         let named = named.filter(|version| version >= oldest);
         self.newest_first().chain(named).find(|version| constraint.allows(version))

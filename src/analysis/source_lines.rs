@@ -8,10 +8,11 @@ use crate::diagnostic::{Place, redacted, without_strings};
 use crate::files::{Repository, path};
 use crate::module::names;
 use crate::syntax::MAX_FILE_BYTES;
+use crate::value::Text;
 
 /// Files are read again only when a finding is shown, and then once.
 #[derive(Debug, Default)]
-pub struct SourceLines(Mutex<FxHashMap<String, Arc<Vec<String>>>>);
+pub struct SourceLines(Mutex<FxHashMap<Text, Arc<Vec<String>>>>);
 
 impl SourceLines {
     /// Values that may be secret are blanked, character for character.

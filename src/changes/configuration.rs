@@ -47,9 +47,9 @@ pub fn add_reasons(
     is_unreadable: bool,
     reasons: &mut Reasons,
 ) {
-    for (unit, reason) in analysis.units.iter().zip(reasons).filter(|(_, reason)| reason.is_none())
-    {
-        *reason = match before.find(&unit.id).map(|old| &before.units[old]) {
+    for (at, reason) in reasons.iter_mut().enumerate().filter(|(_, reason)| reason.is_none()) {
+        let unit = &analysis.units[at];
+        *reason = match before.counterpart(analysis, at).map(|old| &before.units[old]) {
             _ if is_unreadable => Some(Reason::UnreadableConfiguration),
             None => Some(Reason::New),
             // Neither the configuration nor anything else that went into this unit has changed.

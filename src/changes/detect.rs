@@ -111,7 +111,7 @@ pub fn changes_since(
         ));
     }
     changes.moved = history::moved_states(analysis, before);
-    changes.edges = history::edge_changes(analysis, before);
+    changes.edges = on_worker_threads(|| history::edge_changes(analysis, before));
     changes.warnings.extend(changes.moved.iter().flat_map(|moved| moved.warnings(analysis)));
     changes.warnings.extend(changes.deleted.iter().map(Deleted::warning));
     changes.warnings.extend(add_dependents(analysis, with_dependents, &mut reasons));

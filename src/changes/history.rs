@@ -102,7 +102,7 @@ fn former_readers(
 ) -> Vec<UnitId> {
     let edges = dependents.iter().filter_map(|&reader| before.edge(reader, producer));
     let readers = edges.filter_map(|edge| {
-        let reader = model.find(before.id(edge.from))?;
+        let reader = model.counterpart(before, edge.from)?;
         before.reads_of(edge).any(|old| still_reads(model, reader, old)).then_some(reader)
     });
     readers.collect()
@@ -111,7 +111,7 @@ fn former_readers(
 /// Consumers come before their producers.
 pub fn deleted(analysis: &Analysis, before: &Model, commit: &str) -> Vec<Deleted> {
     let is_gone =
-        |&old: &UnitId| before.units[old].selected && analysis.find(before.id(old)).is_none();
+        |&old: &UnitId| before.units[old].selected && analysis.counterpart(before, old).is_none();
     let mut gone: Vec<UnitId> = (0..before.units.len()).filter(is_gone).collect();
     if gone.is_empty() {
         return Vec::new();
@@ -211,8 +211,8 @@ fn has_same_states(old: &Unit, new: &Unit) -> bool {
 pub fn moved_states(model: &Model, before: &Model) -> Vec<MovedState> {
     let (reach, mut moved) = (before.reach(), Vec::new());
     for (unit, new) in model.units.iter().enumerate() {
-        let Some(old) = before.find(&new.id) else { continue };
-        if !has_same_states(&before.units[old], new) {
+        let Some(old) = before.counterpart(model, unit) else { continue };
+        if !Arc::ptr_eq(&before.units[old], new) && !has_same_states(&before.units[old], new) {
             let mut stale_readers = former_readers(model, before, reach.dependents(old), old);
             stale_readers.retain(|&reader| model.edge(reader, unit).is_none());
             moved.push(MovedState {
@@ -227,7 +227,8 @@ pub fn moved_states(model: &Model, before: &Model) -> Vec<MovedState> {
 
 pub fn edge_changes(model: &Model, before: &Model) -> EdgeChanges {
     let only_in = |one: &Model, other: &Model| {
-        let same: Vec<Option<UnitId>> = one.units.iter().map(|unit| other.find(&unit.id)).collect();
+        let same: Vec<Option<UnitId>> =
+            (0..one.units.len()).map(|unit| other.counterpart(one, unit)).collect();
         let missing = one.edges.iter().filter(|edge| {
             same[edge.from]
                 .zip(same[edge.to])
@@ -235,7 +236,8 @@ pub fn edge_changes(model: &Model, before: &Model) -> EdgeChanges {
         });
         missing.map(|edge| (one.id(edge.from).into(), one.id(edge.to).into())).collect()
     };
-    EdgeChanges { added: only_in(model, before), removed: only_in(before, model) }
+    let (added, removed) = rayon::join(|| only_in(model, before), || only_in(before, model));
+    EdgeChanges { added, removed }
 }
 
 /// Those of the `affected` units whose plan cannot succeed before a producer is applied, each with
@@ -251,7 +253,7 @@ pub fn deferred(
         let edges = || analysis.edges_from(unit).iter().filter(|edge| analysis.takes_outputs(edge));
         let why = edges().find_map(|edge| {
             let producer = &analysis.units[edge.to];
-            let old = match before.find(&producer.id) {
+            let old = match before.counterpart(analysis, edge.to) {
                 Some(old) if Arc::ptr_eq(&before.units[old], producer) => return None,
                 Some(old) => Some(&*before.units[old]),
                 None => named_states(producer).find_map(|state| renamed.get(&state).copied()),

@@ -21,7 +21,7 @@ pub fn deferred(
     affected: impl Iterator<Item = UnitId>,
 ) -> BTreeMap<UnitId, String> {
     let is_unchanged = |unit: UnitId| {
-        let old = before.find(analysis.id(unit));
+        let old = before.counterpart(analysis, unit);
         old.is_some_and(|old| Arc::ptr_eq(&before.summaries[old], &analysis.summaries[unit]))
     };
     let mut doubtful = Vec::new();
@@ -46,7 +46,7 @@ pub fn deferred(
     let made = before.workspace.made_by(&earlier, &kinds);
     let mut by_value: FxHashMap<(Option<UnitId>, &[Text]), Vec<&Object>> = FxHashMap::default();
     for (&old, provides) in &made {
-        let now = analysis.find(before.id(old));
+        let now = analysis.counterpart(before, old);
         for object in provides.iter().map(|provided| &provided.declaration.subject) {
             for field in &object.fields {
                 by_value.entry((now, &field.values)).or_default().push(object);
@@ -78,7 +78,7 @@ pub fn deferred(
 pub fn orphaned(analysis: &Analysis, before: &Analysis) -> Vec<String> {
     let mut warnings = Vec::new();
     for old in (0..before.units.len()).filter(|&old| before.lookups(old).next().is_some()) {
-        let Some(unit) = analysis.find(before.id(old)) else { continue };
+        let Some(unit) = analysis.counterpart(before, old) else { continue };
         let now: FxHashMap<_, _> = analysis
             .lookups(unit)
             .map(|read| ((&read.key.instance.address, &read.key.lookup), read))

@@ -2,7 +2,6 @@
 //! until the producer is applied, since the output stays in the state.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use super::detect::at_commit;
 use crate::analysis::{Analysis, Depth};
@@ -21,10 +20,7 @@ struct Missing {
 
 /// A sentence for each output that `before` had.
 pub fn removed(analysis: &Analysis, before: &Analysis) -> BTreeSet<String> {
-    let has_changed = |unit: UnitId| {
-        let old = before.find(analysis.id(unit));
-        old.is_some_and(|old| !Arc::ptr_eq(&before.units[old], &analysis.units[unit]))
-    };
+    let has_changed = |unit: UnitId| !analysis.shares(unit, before);
     let missing = missing(analysis, has_changed);
     missing.iter().filter_map(|one| one.if_removed(analysis, before)).collect()
 }

@@ -1,7 +1,6 @@
 //! Which units a file belongs to.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -99,11 +98,8 @@ impl<'a> Owners<'a> {
             before.libraries.binary_search_by(|one| one.path.as_str().cmp(path)).is_ok()
         });
         // A unit that was not summarised again has lost no input, unless another of them changed.
-        let is_shared = |old: &Arc<Unit>| {
-            analysis.find(&old.id).is_some_and(|unit| Arc::ptr_eq(&analysis.units[unit], old))
-        };
         let touched: Vec<UnitId> =
-            (0..before.units.len()).filter(|&old| !is_shared(&before.units[old])).collect();
+            (0..before.units.len()).filter(|&old| !before.shares(old, analysis)).collect();
         for (&old, inputs) in touched.iter().zip(before.workspace.input_files(&touched)) {
             self.add(&before.units[old], inputs);
         }
@@ -219,7 +215,7 @@ impl<'a> Owners<'a> {
     pub fn named_paths(&self) -> impl Iterator<Item = String> {
         let claimed = self.claims.keys().filter_map(|claim| match claim {
             Claim::Path(path) => Some(path.to_string()),
-            Claim::Glob { glob, .. } => Some(glob.replace(['*', '?'], "x")),
+            Claim::Glob { glob, .. } => Some(glob.as_str().replace(['*', '?'], "x")),
             Claim::Root(_) | Claim::Module(_) => None,
         });
         claimed.chain(self.links.keys().cloned())

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::applied::{Tracking, Wanted};
 use super::base;
 use super::detect::{Changes, changes_since, everything};
-use crate::analysis::{Analysis, AnalysisError};
+use crate::analysis::{Analysis, AnalysisError, Keep};
 use crate::config::{Config, Glob, Since};
 use crate::graph::UnitId;
 
@@ -66,6 +66,11 @@ impl Request<'_> {
     /// that those which cannot succeed yet are deferred.
     fn compares(&self) -> bool {
         self.scope != Scope::All || (self.purpose == Purpose::Plan && base::is_named_by_ci())
+    }
+
+    /// The least that an analysis should keep to answer this request quickly.
+    pub fn keep(&self, config: &Config) -> Keep {
+        if self.compares() || self.keeps_records(config) { Keep::Inputs } else { Keep::Summary }
     }
 
     fn keeps_records(&self, config: &Config) -> bool {

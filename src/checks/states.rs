@@ -20,6 +20,7 @@ pub fn duplicates(_: &Workspace, model: &Model) -> Vec<Diagnostic> {
         address.is_named() && causes.all(|cause| cause.kind == CauseKind::SameInEveryJob)
     };
     let mut writers: IndexMap<_, (&Address, Vec<UnitId>), FxBuildHasher> = IndexMap::default();
+    writers.reserve(model.units.len());
     for (id, unit) in model.units.iter().enumerate() {
         for address in unit.state.declared.iter().filter(is_settled) {
             // Roots that share a key but not a workspace prefix are meant for their workspaces.

@@ -74,8 +74,8 @@ pub fn run(context: &Context, args: Args) -> Outcome {
         output::say(&format!("note: plan-only, since {reason}; --apply overrides that"));
     }
     let runner = Some(Runner::Ci(target.provider));
-    let options = Options { runner, ..context.options_with(config) };
     let wanted = args.request(&target);
+    let options = Options { runner, keep: wanted.keep(&config), ..context.options_with(config) };
     let analysis = context.analyse_to_select(&options)?;
     context.require_no_errors_counting_warnings(&analysis)?;
     let selection = &context.select(&analysis, &wanted)?;

@@ -80,14 +80,14 @@ impl Format {
 
 pub fn run(context: &Context, args: Args) -> Outcome {
     let format = format(&args)?;
-    // The page asks which files each unit uses.
-    let keep = if format == Format::Html { Keep::Files } else { Keep::Summary };
-    let options = Options { keep, ..context.options()? };
     let request = Request {
         scope: if args.base_ref.is_some() { Scope::AllCompared } else { Scope::All },
         comparison: Comparison { base_ref: args.base_ref.as_deref(), ..Comparison::default() },
         ..Request::default()
     };
+    let mut options = context.options()?;
+    // The page asks which files each unit uses.
+    options.keep = if format == Format::Html { Keep::Files } else { request.keep(&options.config) };
     let analysis = context.analyse_to_select(&options)?;
     let changes = context.select(&analysis, &request)?.changes;
     let mut view = View::new(&analysis, focus(&analysis, &args)?);

@@ -5,6 +5,8 @@ mod secrets;
 pub mod snippet;
 mod text;
 
+use ecow::EcoString;
+
 pub use code::{Code, Severity};
 pub use secrets::{
     UNKNOWN_PART, is_secret_name, is_secret_setting, public_parts, redacted, without_strings,
@@ -16,7 +18,7 @@ pub use text::{closest, misspelt, nearest, printable};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Place {
     /// Relative to the analysed folder, with `/`.
-    pub file: String,
+    pub file: EcoString,
     /// From 1.
     pub line: u32,
     /// In characters, from 1.
@@ -42,7 +44,7 @@ pub struct Diagnostic {
 
 impl Place {
     pub fn start_of(file: &str) -> Place {
-        Place { file: file.to_string(), line: 1, column: 1, width: 0 }
+        Place { file: file.into(), line: 1, column: 1, width: 0 }
     }
 }
 

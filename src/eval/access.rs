@@ -11,6 +11,9 @@ pub fn across(
     operands: &[&Value],
     work: &mut dyn FnMut(&[&Value]) -> Result<Value>,
 ) -> Result<Value> {
+    if !operands.iter().any(|one| matches!(one, Value::Sensitive(_) | Value::Unknown(_))) {
+        return work(operands);
+    }
     let sensitive = operands.iter().any(|operand| operand.is_sensitive());
     let plain: Vec<&Value> = operands.iter().map(|operand| operand.unmarked()).collect();
     let choice = plain

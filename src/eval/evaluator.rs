@@ -32,11 +32,15 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn evaluate(&mut self, expr: &Expr) -> Result<Value> {
-        let result = self.scope.budget().descend(|| {
-            let value = self.evaluate_kind(&expr.kind)?;
-            check_value(&value)?;
-            Ok(value)
-        });
+        let budget = self.scope.budget();
+        let result = match &expr.kind {
+            ExprKind::Literal(value) => budget.spend(1).map(|()| value.clone()),
+            kind => budget.descend(|| {
+                let value = self.evaluate_kind(kind)?;
+                check_value(&value)?;
+                Ok(value)
+            }),
+        };
         result.map_err(|mut error| {
             error.place.get_or_insert_with(|| Box::new(self.file.place(expr.span)));
             error

@@ -2,35 +2,54 @@
 
 use std::path::Path;
 
+/// As an array it is sought byte by byte, which is quicker than a search on parts this short.
+const SLASH: [char; 1] = ['/'];
+
 pub fn is_absolute(path: &str) -> bool {
     path.starts_with('/') || (cfg!(windows) && path.as_bytes().get(1) == Some(&b':'))
 }
 
 /// Without `.`, `..` and empty parts, as far as the text allows. Nothing left is `.`.
 pub fn clean(path: &str) -> String {
-    let rooted = path.starts_with('/');
-    let mut kept: Vec<&str> = Vec::new();
-    for part in parts(path) {
-        match (part, kept.last()) {
-            ("..", Some(&last)) if last != ".." => drop(kept.pop()),
-            ("..", None) if rooted => {}
-            _ => kept.push(part),
+    cleaned("", path)
+}
+
+/// The parts of `first` and then those of `second`.
+fn cleaned(first: &str, second: &str) -> String {
+    let mut clean = String::with_capacity(first.len() + second.len() + 1);
+    let is_rooted = if first.is_empty() { second } else { first }.starts_with('/');
+    if is_rooted {
+        clean.push('/');
+    }
+    // No `..` can take away what lies before this.
+    let mut floor = clean.len();
+    for part in parts(first).chain(parts(second)) {
+        if part == ".." && (is_rooted || clean.len() > floor) {
+            clean.truncate(clean.rfind(SLASH).unwrap_or(0).max(floor));
+            continue;
+        }
+        if clean.len() > usize::from(is_rooted) {
+            clean.push('/');
+        }
+        clean.push_str(part);
+        if part == ".." {
+            floor = clean.len();
         }
     }
-    match (rooted, kept.join("/")) {
-        (true, joined) => format!("/{joined}"),
-        (false, joined) if joined.is_empty() => ".".into(),
-        (false, joined) => joined,
-    }
+    if clean.is_empty() { ".".into() } else { clean }
 }
 
 pub fn parts(path: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {
-    path.split('/').filter(|part| !part.is_empty() && *part != ".")
+    path.split(SLASH).filter(|part| !matches!(*part, "" | "."))
 }
 
 /// `path` as seen from `folder`, cleaned. An absolute `path` stays as it is.
 pub fn join(folder: &str, path: &str) -> String {
-    if is_absolute(path) { clean(path) } else { clean(&format!("{folder}/{path}")) }
+    match folder {
+        _ if is_absolute(path) => clean(path),
+        "" => cleaned("/", path),
+        _ => cleaned(folder, path),
+    }
 }
 
 /// Like [`join`] for one plain name, and quicker.
@@ -44,7 +63,7 @@ pub fn child(folder: &str, name: &str) -> String {
 
 /// The folder that holds a clean path; `.` for a lone name.
 pub fn parent(path: &str) -> &str {
-    match path.rsplit_once('/') {
+    match path.rsplit_once(SLASH) {
         Some(("", _)) => "/",
         Some((folder, _)) => folder,
         None => ".",
@@ -52,7 +71,7 @@ pub fn parent(path: &str) -> &str {
 }
 
 pub fn name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+    path.rsplit(SLASH).next().unwrap_or(path)
 }
 
 /// The folders with their last `/`, and the rest. Either may be empty.
@@ -81,7 +100,7 @@ pub fn shared_parts(a: &str, b: &str) -> usize {
 
 /// Whether it, or a folder on the way to it, has a name that starts with a dot.
 pub fn is_hidden(path: &str) -> bool {
-    path.split('/').any(|part| part.starts_with('.') && part != "." && part != "..")
+    path.split(SLASH).any(|part| part.starts_with('.') && part != "." && part != "..")
 }
 
 /// Whether a clean path is `folder` or lies below it.
@@ -111,6 +130,8 @@ mod tests {
     fn paths_are_cleaned_and_related() {
         assert_eq!(join("a/b", "../../../c/./d/"), "../c/d");
         assert_eq!(join("a", "/x/../../y"), "/y");
+        assert_eq!(join("../a", "../../b/../c"), "../../c");
+        assert_eq!([clean("a/.."), clean("/a/../.."), clean("")], [".", "/", "."]);
         assert_eq!(relative("a/b", "a/c/d"), "../c/d");
         assert_eq!(relative("a", "../x"), "../../x");
         assert_eq!(ancestors("a/b").collect::<Vec<_>>(), ["a/b", "a", "."]);

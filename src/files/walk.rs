@@ -3,6 +3,8 @@
 use std::io;
 use std::sync::{Mutex, OnceLock};
 
+use rayon::slice::ParallelSliceMut;
+
 use super::footprint::Edits;
 use super::gitignore::{self, Rules};
 use super::repository::{Entry, Kind, Repository, is_lossy};
@@ -94,7 +96,7 @@ impl Repository {
         let walk = Walk { repository: self, wanted, edits, tracked: OnceLock::new(), found };
         rayon::scope(|scope| walk.visit(scope, ".".into(), Rules::above(self), false));
         let mut listing = walk.found.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner());
-        listing.folders.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        listing.folders.par_sort_unstable_by(|a, b| a.path.cmp(&b.path));
         listing.links.sort_unstable();
         listing.unreadable.sort_unstable();
         listing

@@ -4,6 +4,8 @@
 mod acyclic;
 mod reduce;
 
+use std::sync::OnceLock;
+
 use fixedbitset::FixedBitSet;
 use petgraph::graph::{DiGraph, NodeIndex};
 
@@ -12,10 +14,17 @@ pub use acyclic::admit_without_new_cycles;
 /// A unit's position among all units, which are sorted by id.
 pub type UnitId = usize;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Graph {
     dependencies: Vec<Vec<UnitId>>,
     dependents: Vec<Vec<UnitId>>,
+    groups: OnceLock<Vec<Vec<UnitId>>>,
+}
+
+impl PartialEq for Graph {
+    fn eq(&self, other: &Graph) -> bool {
+        self.dependencies == other.dependencies
+    }
 }
 
 impl Graph {
@@ -24,13 +33,12 @@ impl Graph {
         let mut edges: Vec<_> = edges.into_iter().filter(|(from, to)| from != to).collect();
         edges.sort_unstable();
         edges.dedup();
-        let mut graph =
-            Graph { dependencies: vec![Vec::new(); size], dependents: vec![Vec::new(); size] };
+        let (mut dependencies, mut dependents) = (vec![Vec::new(); size], vec![Vec::new(); size]);
         for (from, to) in edges {
-            graph.dependencies[from].push(to);
-            graph.dependents[to].push(from);
+            dependencies[from].push(to);
+            dependents[to].push(from);
         }
-        graph
+        Graph { dependencies, dependents, groups: OnceLock::new() }
     }
 
     pub fn size(&self) -> usize {
@@ -52,11 +60,15 @@ impl Graph {
     }
 
     pub fn reversed(&self) -> Graph {
-        Graph { dependencies: self.dependents.clone(), dependents: self.dependencies.clone() }
+        Graph::new(self.size(), self.edges().map(|(from, to)| (to, from)))
     }
 
     /// The strongly connected groups, each sorted, dependencies before their dependents.
-    pub fn groups(&self) -> Vec<Vec<UnitId>> {
+    pub fn groups(&self) -> &[Vec<UnitId>] {
+        self.groups.get_or_init(|| self.find_groups())
+    }
+
+    fn find_groups(&self) -> Vec<Vec<UnitId>> {
         let mut graph = DiGraph::<(), ()>::with_capacity(self.size(), 0);
         for _ in 0..self.size() {
             graph.add_node(());
@@ -78,7 +90,7 @@ impl Graph {
     /// The groups of more than one node, by smallest member.
     pub fn cycles(&self) -> Vec<Vec<UnitId>> {
         let mut cycles: Vec<_> =
-            self.groups().into_iter().filter(|group| group.len() > 1).collect();
+            self.groups().iter().filter(|group| group.len() > 1).cloned().collect();
         cycles.sort_unstable();
         cycles
     }
@@ -90,7 +102,7 @@ impl Graph {
             let below = group.iter().flat_map(|&member| self.dependencies(member));
             let level =
                 below.filter_map(|&node| levels[node]).max().map_or(0, |deepest| deepest + 1);
-            for member in group {
+            for &member in group {
                 levels[member] = Some(level);
             }
         }

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::calls::{Children, InstanceMemo};
 use super::disk::RootDisk;
@@ -18,10 +18,8 @@ use crate::module::{
     Argument, Backend, CalledModules, Declared, ModuleCache, ResolvedModule, local_cycles,
 };
 use crate::syntax::{Expr, File};
-use crate::value::{Cause, Text, Value};
+use crate::value::{Text, Value};
 
-/// How many values may wait on each other before evaluation turns to working from the bottom up.
-const DEEP: usize = 200;
 /// Parsing something broken can be slow, so a root may not do it often.
 const STEPS_FOR_A_FAULT: u64 = 50_000;
 
@@ -43,7 +41,7 @@ pub struct Setup<'a> {
     pub layers: &'a [Layer],
     pub workspace: Option<&'a str>,
     /// Values for the root's locals that are declared nowhere.
-    pub assumed_locals: &'a [(String, String)],
+    pub assumed_locals: &'a [(Text, Text)],
     pub outputs_of: OutputsOf<'a>,
 }
 
@@ -60,7 +58,7 @@ pub struct Evaluation<'a> {
     /// Whether a reference to an argument of a resource or data block gives its value.
     pub(super) follows_blocks: Cell<bool>,
     /// The named values being worked out, outermost first.
-    pending: RefCell<Vec<Name>>,
+    pub(super) pending: RefCell<Vec<Name>>,
     problems: RefCell<Vec<Diagnostic>>,
 }
 
@@ -295,54 +293,6 @@ impl<'a> Evaluation<'a> {
             self.report(local_cycles::finding(&instance.module, locals));
         }
         EvalError::invalid("it refers to itself").as_unknown(subject)
-    }
-
-    /// Evaluates the locals below one, lowest first, so that a chain of any length stays shallow.
-    fn work_upwards(&self, instance: &Rc<Instance>, start: &Argument) {
-        let locals = &instance.module.locals().values;
-        let mut seen = FxHashSet::default();
-        let mut path = vec![(start, local_cycles::referred_by(start))];
-        while let Some((local, below)) = path.last_mut().filter(|_| self.budget.spend(1).is_ok()) {
-            let Some(name) = below.pop() else {
-                let name = Name::Local(local.name.clone());
-                path.pop();
-                if !path.is_empty() {
-                    self.named(instance, name);
-                }
-                continue;
-            };
-            let is_new = seen.insert(name)
-                && !instance.values.borrow().contains_key(&Name::Local(name.into()));
-            path.extend(
-                locals
-                    .get(name)
-                    .filter(|_| is_new)
-                    .map(|next| (next, local_cycles::referred_by(next))),
-            );
-        }
-    }
-
-    fn local(&self, instance: &Rc<Instance>, name: &str) -> Result<Value> {
-        let locals = instance.module.locals();
-        if let Some(argument) = locals.values.get(name) {
-            if self.pending.borrow().len() == DEEP {
-                self.work_upwards(instance, argument);
-            }
-            return self.try_argument(instance, argument, &[]);
-        }
-        let assumed = self
-            .setup
-            .assumed_locals
-            .iter()
-            .find(|(assumed, _)| assumed == name && instance.caller.is_none());
-        match (locals.errors.first(), assumed) {
-            (Some(error), _) => Err(error.clone()),
-            (None, Some((_, value))) => Ok(Value::string(value)),
-            (None, None) => Ok(Value::unknown(Cause::new(
-                format!("{}local.{name}", instance.address),
-                "is declared nowhere",
-            ))),
-        }
     }
 }
 

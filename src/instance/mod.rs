@@ -12,6 +12,7 @@ mod disk;
 mod evaluation;
 mod identity;
 mod inputs;
+mod locals;
 mod objects;
 mod path_arguments;
 mod providers;

@@ -1,8 +1,10 @@
 //! One edge for each pair of units, and whether it orders their jobs.
 
+use rayon::prelude::*;
+
 use super::model::Edge;
 use super::outcome::{LookupOutcome, Outcome};
-use crate::graph::{Graph, admit_without_new_cycles};
+use crate::graph::{Graph, UnitId, admit_without_new_cycles};
 use crate::state::Match;
 
 /// Sorted by `(from, to)`. The strongest edge of a pair takes in what the others rest on. A
@@ -10,25 +12,30 @@ use crate::state::Match;
 pub fn merged(
     outcomes: &[Vec<Outcome>],
     lookups: &[Vec<LookupOutcome>],
-    declared: Vec<Edge>,
+    mut declared: Vec<Edge>,
 ) -> Vec<Edge> {
-    let mut edges = declared;
-    for (from, outcomes) in outcomes.iter().enumerate() {
-        for (read, outcome) in outcomes.iter().enumerate() {
+    declared.sort_by_key(|edge| edge.from);
+    let of_unit = |from: UnitId| {
+        let own = &declared[declared.partition_point(|edge| edge.from < from)..];
+        let mut edges: Vec<Edge> = own.iter().take_while(|it| it.from == from).cloned().collect();
+        for (read, outcome) in outcomes[from].iter().enumerate() {
             for target in &outcome.targets {
                 let edge = Edge::new(from, target.unit, target.how, target.certain);
                 edges.push(Edge { reads: vec![read], ..edge });
             }
         }
-    }
-    for (from, outcomes) in lookups.iter().enumerate() {
-        for (lookup, outcome) in outcomes.iter().enumerate() {
+        for (lookup, outcome) in lookups[from].iter().enumerate() {
             for maker in &outcome.makers {
                 let edge = Edge::new(from, maker.unit, Match::Lookup, maker.certain);
                 edges.push(Edge { lookups: vec![lookup], ..edge });
             }
         }
-    }
+        strongest(edges)
+    };
+    (0..outcomes.len()).into_par_iter().flat_map_iter(of_unit).collect()
+}
+
+fn strongest(mut edges: Vec<Edge>) -> Vec<Edge> {
     edges.sort_by_key(|edge| (edge.from, edge.to, edge.is_lookup(), !edge.certain, edge.matched));
     edges.dedup_by(|weaker, stronger| {
         let is_same_pair = (weaker.from, weaker.to) == (stronger.from, stronger.to);

@@ -36,7 +36,12 @@ pub fn link(
     config: &Config,
 ) -> Model {
     let units: Vec<_> = summaries.iter().map(|summary| summary.unit.clone()).collect();
-    let index = &state_index(summaries.iter().chain(spare), config);
+    let by_calls = || {
+        let callers = callers(summaries);
+        (libraries(summaries, modules, &callers), callers)
+    };
+    let (ref index, (libraries, callers)) =
+        rayon::join(|| state_index(summaries.iter().chain(spare), config), by_calls);
     let ignored = RuleIndex::new(&units, &config.dependencies.ignore);
     let resolve = |(reader, summary): (UnitId, &Arc<Summary>)| {
         let resolver = Resolver { index, config, reader };
@@ -57,8 +62,6 @@ pub fn link(
     let order = edges::decide_order(units.len(), &mut edges, |edge| {
         unordered.names(edge.from, &units[edge.to])
     });
-    let callers = callers(summaries);
-    let libraries = libraries(summaries, modules, &callers);
     let summaries = summaries.to_vec();
     Model { units, summaries, outcomes, lookups, edges, order, callers, libraries, unmatched }
 }

@@ -114,6 +114,21 @@ impl Model {
         self.units.binary_search_by(|unit| unit.id.as_str().cmp(id)).ok()
     }
 
+    /// The unit here that has the id of `unit` in the `other` model.
+    pub fn counterpart(&self, other: &Model, unit: UnitId) -> Option<UnitId> {
+        // Two commits share most of their units, and mostly in the same positions.
+        match self.units.get(unit) {
+            Some(own) if Arc::ptr_eq(own, &other.units[unit]) => Some(unit),
+            _ => self.find(other.id(unit)),
+        }
+    }
+
+    /// Whether the `other` model has this very unit, so that nothing which went into it differs.
+    pub fn shares(&self, unit: UnitId, other: &Model) -> bool {
+        let same = other.counterpart(self, unit);
+        same.is_some_and(|same| Arc::ptr_eq(&other.units[same], &self.units[unit]))
+    }
+
     pub fn id(&self, unit: UnitId) -> &str {
         &self.units[unit].id
     }

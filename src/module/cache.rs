@@ -11,6 +11,7 @@ use super::kind::Kind as ObjectKind;
 use super::load::Module;
 use super::names;
 use super::references::References;
+use super::sources::Sources;
 use crate::diagnostic::{Code, Diagnostic, Place};
 use crate::files::{Folder, Kind, Listing, Repository, Unreachable, path};
 use crate::syntax::File;
@@ -120,10 +121,16 @@ impl ModuleCache {
         elsewhere.entry(folder.to_string()).or_insert_with(load).clone()
     }
 
-    /// Loads a folder of the listing without keeping it, since most roots are needed only once.
-    pub fn borrow(&self, position: usize) -> Arc<ResolvedModule> {
-        let kept = self.listed[position].get().cloned();
-        kept.unwrap_or_else(|| self.load(&self.listing.folders[position]))
+    /// Loads folders of the listing without keeping them, since most roots are needed only once.
+    pub fn borrow(&self, positions: &[usize]) -> Vec<Arc<ResolvedModule>> {
+        let kept_or_read = |&position: &usize| {
+            let read =
+                || Sources::read(&self.repository, &self.listing.folders[position], self.tofu);
+            self.listed[position].get().ok_or_else(read)
+        };
+        let all: Vec<_> = positions.iter().map(kept_or_read).collect();
+        let load = |sources| self.resolved(Module::of_sources(sources, self.tofu));
+        all.into_iter().map(|one| one.cloned().unwrap_or_else(load)).collect()
     }
 
     pub fn keep(&self, position: usize, module: Arc<ResolvedModule>) {
@@ -131,7 +138,8 @@ impl ModuleCache {
     }
 
     fn load(&self, folder: &Folder) -> Arc<ResolvedModule> {
-        self.resolved(Module::load(&self.repository, folder, self.tofu))
+        let sources = Sources::read(&self.repository, folder, self.tofu);
+        self.resolved(Module::of_sources(sources, self.tofu))
     }
 
     /// The module that the Terragrunt `unit` runs as if in `folder`. A file of a later part replaces

@@ -24,7 +24,7 @@ pub enum Usage {
 
 impl Kind {
     pub fn of_type(type_name: &str, usage: Usage) -> Kind {
-        let name = type_name.split_once('_').map_or(type_name, |(_, rest)| rest);
+        let name = type_name.split_once(['_']).map_or(type_name, |(_, rest)| rest);
         Kind { usage, ..Kind::of_module(name) }
     }
 

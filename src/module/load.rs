@@ -1,4 +1,4 @@
-//! Loads a folder's files as Terraform does, and sorts their blocks by kind.
+//! Sorts the blocks of a folder's files by kind.
 
 use std::sync::{Arc, OnceLock};
 
@@ -8,11 +8,12 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::backend::{self, Backend};
 use super::declarations::{Arguments, Declared, body_of, nested_in};
 use super::names;
+use super::sources::Sources;
 use super::terraform_block::Requirements;
 use crate::diagnostic::{Code, Diagnostic, Place};
 use crate::eval::{EvalError, Result};
-use crate::files::{Entry, Folder, Kind, Repository, Unreachable, path};
-use crate::syntax::{Block, Directive, File, MAX_FILE_BYTES, Strings};
+use crate::files::path;
+use crate::syntax::{Block, Directive, File, Strings};
 use crate::value::Text;
 
 pub const READ_TYPES: [&str; 2] = ["terraform_remote_state", "tfe_outputs"];
@@ -80,53 +81,24 @@ impl Module {
         Module { path: ".".into(), ..Module::default() }
     }
 
-    pub fn load(repository: &Repository, folder: &Folder, tofu: bool) -> Module {
-        let mut module = Module { path: folder.path.as_str().into(), ..Module::default() };
-        for entry in files_to_load(folder, tofu) {
-            let file_path = path::child(&folder.path, &entry.name);
-            match module.read(repository, &file_path, entry.kind) {
-                Ok(Some(bytes)) => module.add(Arc::new(File::scan(file_path, bytes)), tofu),
-                Ok(None) => {}
-                Err(why) => module.problems.push(unreadable(&file_path, entry.kind, &why)),
-            }
-        }
-        module.reads = merged(std::mem::take(&mut module.reads));
-        module.calls = merged(std::mem::take(&mut module.calls));
-        module
+    pub(super) fn of_sources(sources: Sources, tofu: bool) -> Module {
+        let Sources { folder, files, link_targets, problems } = sources;
+        let files = files.into_iter().map(|(path, bytes)| Arc::new(File::scan(path, bytes)));
+        Module { path: folder, link_targets, problems, ..Module::default() }.with(files, tofu)
     }
 
     /// A module of files from several places. Of two backends, the earlier counts.
     pub(super) fn of_files(path: &str, files: Vec<Arc<File>>, tofu: bool) -> Module {
-        let mut module = Module { path: path.into(), ..Module::default() };
-        for file in files {
-            module.add(file, tofu);
-        }
-        module.reads = merged(std::mem::take(&mut module.reads));
-        module.calls = merged(std::mem::take(&mut module.calls));
+        let module = Module { path: path.into(), ..Module::default() }.with(files, tofu);
         // Each folder reports the faults of its own files.
-        module.problems.clear();
-        module
+        Module { problems: Vec::new(), ..module }
     }
 
-    /// `None` for a link to a folder, which Terraform passes over like a folder.
-    fn read(
-        &mut self,
-        repository: &Repository,
-        file: &str,
-        kind: Kind,
-    ) -> std::result::Result<Option<Vec<u8>>, Unreachable> {
-        if kind != Kind::Link {
-            return repository.read_entry(file, kind, MAX_FILE_BYTES).map(Some);
+    fn with(mut self, files: impl IntoIterator<Item = Arc<File>>, tofu: bool) -> Module {
+        for file in files {
+            self.add(file, tofu);
         }
-        let mut note = |passed: &str| {
-            if passed != file {
-                self.link_targets.push(passed.into());
-            }
-        };
-        let target = repository.resolve_noting(file, &mut note)?;
-        (target.kind != Kind::Folder)
-            .then(|| repository.read_entry(&target.path, target.kind, MAX_FILE_BYTES))
-            .transpose()
+        Module { reads: merged(self.reads), calls: merged(self.calls), ..self }
     }
 
     fn add(&mut self, file: Arc<File>, tofu: bool) {
@@ -313,24 +285,9 @@ pub fn is_override(file: &File) -> bool {
     names::is_override(path::name(&file.path))
 }
 
-fn files_to_load(folder: &Folder, tofu: bool) -> Vec<&Entry> {
-    let any_tofu = tofu && folder.files.iter().any(|entry| names::is_tofu_only(&entry.name));
-    let is_there =
-        |name: String| folder.files.binary_search_by(|entry| entry.name.cmp(&name)).is_ok();
-    let mut files: Vec<&Entry> =
-        folder.files.iter().filter(|entry| names::is_configuration(&entry.name)).collect();
-    files.retain(|entry| match any_tofu {
-        true => !names::hidden_by(&entry.name).is_some_and(is_there),
-        false => !names::is_tofu_only(&entry.name),
-    });
-    files.sort_by_key(|entry| names::is_override(&entry.name));
-    files
-}
-
 /// Folds the blocks of override files into the ones that they change.
-pub(super) fn merged(blocks: Vec<Declared>) -> Vec<Declared> {
-    let (overrides, mut blocks): (Vec<_>, Vec<_>) =
-        blocks.into_iter().partition(|one| is_override(&one.file));
+pub(super) fn merged(mut blocks: Vec<Declared>) -> Vec<Declared> {
+    let overrides: Vec<_> = blocks.extract_if(.., |one| is_override(&one.file)).collect();
     for change in overrides {
         match blocks
             .iter_mut()
@@ -341,13 +298,4 @@ pub(super) fn merged(blocks: Vec<Declared>) -> Vec<Declared> {
         }
     }
     blocks
-}
-
-fn unreadable(file: &str, kind: Kind, why: &Unreachable) -> Diagnostic {
-    let subject = if kind == Kind::Link { "the file that this link points to" } else { "the file" };
-    let help = match why {
-        Unreachable::Outside => "move it into the repository, or pass its folder with --allow-dir",
-        _ => "make it a readable file, or remove it",
-    };
-    Diagnostic::new(Code::Io, format!("{subject} {why}"), help).at(Place::start_of(file))
 }

@@ -14,6 +14,7 @@ mod output_references;
 mod providers;
 mod references;
 mod requirements;
+mod sources;
 mod terraform_block;
 mod validate;
 mod var_file;

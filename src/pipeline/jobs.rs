@@ -10,6 +10,7 @@ use crate::changes::{Deleted, Purpose, Selection};
 use crate::graph::{Graph, UnitId};
 use crate::unit::terragrunt::Restriction;
 use crate::version::Version;
+use crate::workspace::on_worker_threads;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
@@ -132,13 +133,14 @@ impl<'a> JobGraph<'a> {
             }
             _ => Cow::Borrowed(&analysis.order),
         };
-        let waits = nearest_applied(order, chosen, &applied);
+        // Made from all units, so that a root's lock has one name whatever is selected.
+        let slugs = || slug::slugs(&units.iter().map(|unit| unit.id.as_str()).collect::<Vec<_>>());
+        let (waits, mut slugs) =
+            on_worker_threads(|| rayon::join(|| nearest_applied(order, chosen, &applied), slugs));
 
         let levels = order.levels();
         let mut sorted: Vec<UnitId> = (0..units.len()).filter(|&at| chosen[at]).collect();
         sorted.sort_by_key(|&at| (levels[at], !applied[at]));
-        // Made from all units, so that a root's lock has one name whatever is selected.
-        let mut slugs = slug::slugs(&units.iter().map(|unit| unit.id.as_str()).collect::<Vec<_>>());
         let mut stacks = terragrunt::stacks_needed(analysis);
         let mut apply_of: Vec<Option<JobId>> = vec![None; units.len()];
         for at in sorted {
@@ -255,7 +257,10 @@ fn nearest_applied(order: &Graph, chosen: &[bool], applied: &[bool]) -> Vec<Vec<
     let twins = planned.iter().enumerate().map(|(index, &at)| (size + index, at));
     let mut kept = applied.to_vec();
     kept.resize(size + planned.len(), true);
-    let reduced = Graph::new(kept.len(), order.edges().chain(twins.clone())).reduced_to(&kept);
+    let reduced = match planned.is_empty() {
+        true => order.reduced_to(&kept),
+        false => Graph::new(kept.len(), order.edges().chain(twins.clone())).reduced_to(&kept),
+    };
     let mut waits: Vec<_> = (0..size).map(|at| reduced.dependencies(at).to_vec()).collect();
     twins.for_each(|(twin, at)| waits[at] = reduced.dependencies(twin).to_vec());
     waits

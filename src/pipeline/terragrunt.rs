@@ -69,7 +69,7 @@ pub fn stacks_needed(analysis: &Analysis) -> Vec<BTreeSet<&str>> {
         return Vec::new();
     }
     let (reach, mut needed) = (analysis.reach(), vec![BTreeSet::new(); analysis.units.len()]);
-    for mut group in reach.groups() {
+    for mut group in reach.groups().iter().cloned() {
         group.retain(|&unit| analysis.units[unit].terragrunt.is_some());
         let mut stacks = BTreeSet::new();
         for &unit in &group {

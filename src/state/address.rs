@@ -253,7 +253,7 @@ fn choice_in(value: &Value) -> Option<Cause> {
 /// `name` may be dotted. JSON and older versions write `workspaces` as a list of one object.
 pub(super) fn setting(config: &Value, name: &str) -> Option<Value> {
     let found =
-        name.split('.').try_fold(config.clone(), |holder, name| match holder.as_entries() {
+        name.split(['.']).try_fold(config.clone(), |holder, name| match holder.as_entries() {
             Some(entries) => entries.get(name).cloned(),
             None => {
                 let only = holder.as_items().and_then(<[Value]>::first).unwrap_or(&holder);

@@ -51,6 +51,20 @@ pub struct Fit {
     pub evidence: Option<String>,
 }
 
+impl Fit {
+    /// The one root whose backend declares the address.
+    pub(super) fn certain(writer: usize) -> Fit {
+        Fit {
+            how: Match::Backend,
+            writers: vec![writer],
+            certain: true,
+            further: Vec::new(),
+            further_count: 0,
+            evidence: None,
+        }
+    }
+}
+
 /// Writers that fit equally well, sorted by the parts of their paths.
 pub(super) struct Tier<'a> {
     pub how: Match,

@@ -71,10 +71,11 @@ impl<'a> StateIndex<'a> {
             }
         }
         let (mut by_object, mut by_container) = (Index::default(), Index::default());
+        by_object.reserve(entries.len());
         for entry in &entries {
-            object_text(entry.address)
-                .into_iter()
-                .for_each(|object| by_object.entry(object).or_default().push(*entry));
+            if let Some(object) = object_text(entry.address) {
+                by_object.entry(object).or_insert_with(|| Vec::with_capacity(1)).push(*entry);
+            }
         }
         for (object, crowd) in by_object.iter().filter(|(_, crowd)| crowd.len() > 1) {
             for entry in crowd
@@ -106,9 +107,10 @@ impl<'a> StateIndex<'a> {
 
     /// Every row of the table but the last, which goes by the block's label.
     pub fn by_address(&self, read: &Address, reader: usize) -> Found {
-        if let Some(writer) = self.only_exact_writer(read) {
-            return self
-                .choose(&[Tier { how: Match::Backend, writers: vec![(writer, None)] }], reader);
+        match self.only_exact_writer(read) {
+            Some(writer) if writer == reader => return Found::Itself,
+            Some(writer) => return Found::Writers(Fit::certain(writer)),
+            None => {}
         }
         let known = self.searched.lock().ok().and_then(|searched| searched.get(read).cloned());
         let tiers = known.unwrap_or_else(|| {

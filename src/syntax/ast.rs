@@ -73,7 +73,7 @@ pub enum Step {
 
 #[derive(Debug)]
 pub enum Part {
-    Text(String),
+    Text(Text),
     Interpolation(Expr),
     If { condition: Expr, then: Vec<Part>, otherwise: Vec<Part> },
     For(Iteration, Vec<Part>),

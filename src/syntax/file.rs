@@ -7,9 +7,11 @@ use rustc_hash::FxHashSet;
 
 use super::annotation::{self, Annotation};
 use super::error::{Result, invalid, limit};
+use super::scan::Scanned;
 use super::{Expr, Span, SyntaxError, json, parse, scan, template};
 use crate::diagnostic::{Code, Diagnostic, Place};
 use crate::files::text;
+use crate::value::Text;
 
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
 /// The most faults that are reported for one file.
@@ -20,12 +22,13 @@ const STRETCH: usize = 1024;
 
 #[derive(Debug, Default)]
 pub struct File {
-    pub path: String,
+    pub path: Text,
     pub top: Body,
     /// The first fault in the file's structure. `top` holds what could be read all the same.
     pub error: Option<Box<SyntaxError>>,
     text: String,
     is_json: bool,
+    may_have_comments: bool,
     line_starts: OnceLock<Vec<u32>>,
     /// How many characters come before each stretch.
     stretch_starts: OnceLock<Vec<usize>>,
@@ -99,19 +102,26 @@ impl File {
                 && !ends_in(&[".tf", ".tofu", ".tfvars", ".tfbackend", ".hcl"]));
         if bytes.len() as u64 > MAX_FILE_BYTES {
             let message = format!("the file is larger than {} MB", MAX_FILE_BYTES >> 20);
-            return File { path, error: Some(limit(0, message)), is_json, ..File::default() };
+            return File {
+                path: path.into(),
+                error: Some(limit(0, message)),
+                is_json,
+                ..File::default()
+            };
         }
         let text = text::decode(&bytes).into_owned();
-        let (top, error) = match is_json {
-            true => json::file(&text, ends_in(&[".tf.json", ".tofu.json"])),
-            false => scan::file(&text),
+        let Scanned { top, error, may_have_comments } = if is_json {
+            let (top, error) = json::file(&text, ends_in(&[".tf.json", ".tofu.json"]));
+            Scanned { top, error, may_have_comments: false }
+        } else {
+            scan::file(&text)
         };
-        File { path, top, error, text, is_json, ..File::default() }
+        File { path: path.into(), top, error, text, is_json, may_have_comments, ..File::default() }
     }
 
     /// Text that is no file, such as an expression from the command line or a template.
     pub fn of_text(name: &str, text: &str) -> File {
-        File { path: name.to_string(), text: text.to_string(), ..File::default() }
+        File { path: name.into(), text: text.to_string(), ..File::default() }
     }
 
     pub fn is_json(&self) -> bool {
@@ -213,7 +223,11 @@ impl File {
     }
 
     pub fn annotations(&self) -> Vec<Annotation> {
-        if self.is_json { Vec::new() } else { annotation::find(&self.text, &self.top.blocks) }
+        if self.may_have_comments {
+            annotation::find(&self.text, &self.top.blocks)
+        } else {
+            Vec::new()
+        }
     }
 
     /// Parses everything in `body`, to any depth, and returns the faults in source order.

@@ -280,7 +280,7 @@ impl Lowering<'_> {
         literals: &mut Literals,
     ) -> Result<Vec<Part>> {
         let next_text = |literals: &mut Literals| {
-            literals.next().filter(|text| !text.is_empty()).map(Part::Text)
+            literals.next().filter(|text| !text.is_empty()).map(|text| Part::Text(text.into()))
         };
         let mut parts = Vec::from_iter(next_text(literals));
         for element in elements {

@@ -8,12 +8,22 @@ use super::{Attribute, Block, Body, Span, SyntaxError};
 const MAX_RESTARTS: usize = 8;
 const MAX_ITEMS: usize = 200_000;
 
+pub struct Scanned {
+    pub top: Body,
+    pub error: Option<Box<SyntaxError>>,
+    pub may_have_comments: bool,
+}
+
 /// The top level of a file. After an error it goes on at the next unindented line, so that one
 /// broken block does not hide the others; only the first error is returned.
-pub fn file(text: &str) -> (Body, Option<Box<SyntaxError>>) {
+pub fn file(text: &str) -> Scanned {
     let (mut body, mut first_error, mut at) = (Body::default(), None, 0);
     for _ in 0..MAX_RESTARTS {
-        let Err((item_start, error)) = items(text.as_bytes(), at, &mut body) else { break };
+        let mut lexer = Lexer::new(text.as_bytes(), at, ());
+        let Err((item_start, error)) = items(&mut lexer, &mut body) else {
+            let may_have_comments = lexer.has_met_comment || first_error.is_some();
+            return Scanned { top: body, error: first_error, may_have_comments };
+        };
         first_error.get_or_insert(error);
         let mut lines = text.as_bytes()[item_start..].windows(2);
         match lines.position(|pair| pair[0] == b'\n' && pair[1].is_ascii_lowercase()) {
@@ -21,14 +31,15 @@ pub fn file(text: &str) -> (Body, Option<Box<SyntaxError>>) {
             None => break,
         }
     }
-    (body, first_error)
+    Scanned { top: body, error: first_error, may_have_comments: true }
 }
 
 /// The inside of a block; `braces` includes both braces.
 pub fn block_body(text: &str, braces: Span) -> Result<Body> {
     let mut body = Body::default();
     let inside = &text.as_bytes()[..braces.end() - 1];
-    items(inside, braces.start() + 1, &mut body).map_err(|(_, error)| error)?;
+    items(&mut Lexer::new(inside, braces.start() + 1, ()), &mut body)
+        .map_err(|(_, error)| error)?;
     check_layout(inside, braces, &body)?;
     Ok(body)
 }
@@ -57,28 +68,24 @@ fn check_layout(inside: &[u8], braces: Span, body: &Body) -> Result<()> {
 }
 
 /// An error comes with the start of the item that it is in.
-fn items(
-    bytes: &[u8],
-    at: usize,
-    body: &mut Body,
-) -> std::result::Result<(), (usize, Box<SyntaxError>)> {
-    let mut lexer = Lexer::new(bytes, at, ());
+fn items(lexer: &mut Lexer, body: &mut Body) -> std::result::Result<(), (usize, Box<SyntaxError>)> {
+    let end = lexer.at + lexer.rest().len();
     loop {
-        lexer.blanks(true).map_err(|error| (bytes.len(), error))?;
+        lexer.blanks(true).map_err(|error| (end, error))?;
         let start = lexer.at;
         if lexer.peek().is_none() {
             return Ok(());
         }
         if body.attributes.len() + body.blocks.len() >= MAX_ITEMS {
             return Err((
-                bytes.len(),
+                end,
                 limit(
                     start,
                     format!("more than {MAX_ITEMS} arguments and blocks stand side by side"),
                 ),
             ));
         }
-        item(&mut lexer, body).map_err(|error| (start, error))?;
+        item(lexer, body).map_err(|error| (start, error))?;
     }
 }
 

@@ -97,7 +97,7 @@ impl Placeholders<'_> {
             ("repo", path::relative(self.root, ".")),
             ("submodule", String::new()),
         ];
-        values.extend(own.map(|(name, value): (&str, String)| (name.to_string(), value)));
+        values.extend(own.map(|(name, value): (&str, String)| (name.into(), value.into())));
         let filled = placeholders::fill(text, |found| match found.name {
             "deployment" => self.deployment.map(Some).ok_or(()),
             name => Ok(values.iter().find(|(known, _)| known == name).map(|(_, value)| &**value)),

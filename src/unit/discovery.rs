@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::deployments::deployments;
+use super::input_files::is_self_contained;
 use super::inspection::{Inspection, has_sound_variables};
 use super::options::Keep;
 use super::project::Project;
@@ -21,6 +22,11 @@ use crate::value::Text;
 
 /// Up to this many folders, keeping the roots' files for the pass over lookups takes little memory.
 const FOLDERS_KEPT: usize = 2_000;
+/// Up to this many folders are read, then scanned, and then evaluated. Staying with one kind of
+/// work keeps its code in the processor's caches, which saves a tenth of the time.
+const BATCH: usize = 16;
+/// With fewer, one thread may be left alone with a slow batch.
+const BATCHES_A_THREAD: usize = 16;
 
 /// What is kept of a folder once its files are dropped.
 #[derive(Clone)]
@@ -29,7 +35,9 @@ pub struct FolderSummary {
     pub role: Role,
     /// One for each deployment. A library may have none.
     pub summaries: Vec<Arc<Summary>>,
+    /// These two are answers that [`Keep`] asked for. Without them the files are read again.
     pub inspection: Option<Arc<Inspection>>,
+    pub is_self_contained: bool,
     /// What its Terragrunt files come to, and what each of the two is for.
     pub terragrunt: Option<Arc<TerragruntFolder>>,
     pub unit_use: Use,
@@ -104,6 +112,8 @@ impl FolderSummary {
         if inspects {
             self.inspection = Inspection::of(&project.modules, module).map(Arc::new);
         }
+        self.is_self_contained = matches!(project.options.keep, Keep::Inputs | Keep::Files)
+            && is_self_contained(&project.modules, module);
         self.summaries.shrink_to_fit();
         self.footprint = repository.footprint();
     }
@@ -115,11 +125,17 @@ pub fn discover(
     unchanged: impl Fn(&Folder) -> Option<FolderSummary> + Sync,
 ) -> Vec<FolderSummary> {
     let folders = &project.listing().folders;
-    let mut all: Vec<FolderSummary> = (folders.par_iter().enumerate())
-        .map(|(position, folder)| {
-            unchanged(folder).unwrap_or_else(|| first_look(project, position))
-        })
-        .collect();
+    let known: Vec<Option<FolderSummary>> = folders.par_iter().map(&unchanged).collect();
+    let due: Vec<usize> = (0..known.len()).filter(|&position| known[position].is_none()).collect();
+    let size = (due.len() / (BATCHES_A_THREAD * rayon::current_num_threads())).clamp(1, BATCH);
+    let look_at = |batch: &[usize]| -> Vec<FolderSummary> {
+        let modules = project.modules.borrow(batch);
+        batch.iter().zip(&modules).map(|(&at, module)| first_look(project, at, module)).collect()
+    };
+    let new: Vec<Vec<_>> = due.par_chunks(size).with_max_len(1).map(look_at).collect();
+    let mut new = new.into_iter().flatten();
+    let mut all: Vec<FolderSummary> =
+        known.into_iter().filter_map(|known| known.or_else(|| new.next())).collect();
 
     let facts: Vec<Arc<FolderFacts>> = all.iter().map(|one| one.facts.clone()).collect();
     let called = facts.iter().flat_map(|one| &one.calls).map(String::as_str).collect();
@@ -187,13 +203,14 @@ fn settle_terragrunt(
 }
 
 /// A folder with a backend is summarised at once, so that its files need not be kept.
-fn first_look(project: &Project, position: usize) -> FolderSummary {
-    let (folder, module) = (&project.listing().folders[position], project.modules.borrow(position));
+fn first_look(project: &Project, position: usize, module: &Arc<ResolvedModule>) -> FolderSummary {
+    let folder = &project.listing().folders[position];
     let mut summary = FolderSummary {
-        facts: Arc::new(facts_of(project, folder, &module)),
+        facts: Arc::new(facts_of(project, folder, module)),
         role: Role::Library,
         summaries: Vec::new(),
         inspection: None,
+        is_self_contained: false,
         terragrunt: None,
         unit_use: Use::Deployed,
         stack_use: Use::Deployed,
@@ -207,12 +224,12 @@ fn first_look(project: &Project, position: usize) -> FolderSummary {
         && !summary.has_unit_file()
         && !is_ruled_out(project, &folder.path)
     {
-        summary.add_summaries(project, folder, &module);
+        summary.add_summaries(project, folder, module);
     }
     let is_small = project.listing().folders.len() <= FOLDERS_KEPT;
-    let is_wanted = project.options.keep != Keep::Summary && summary.inspection.is_none();
+    let is_wanted = project.options.keep >= Keep::Inspection && summary.inspection.is_none();
     if summary.summaries.is_empty() || is_wanted || is_small {
-        project.modules.keep(position, module);
+        project.modules.keep(position, module.clone());
     }
     summary
 }

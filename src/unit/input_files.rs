@@ -1,15 +1,17 @@
 //! The files that a root's plan can depend on, beyond those in its own folder.
 
 use std::fmt;
+use std::sync::Arc;
 
 use super::project::Project;
 use super::root::{Root, automatic_files, backend_files_for};
 use super::root_of;
-use super::summary::{Summary, Unit};
+use super::summary::{Summary, Unit, UnitKind};
 use crate::config::Glob;
 use crate::diagnostic::{Diagnostic, Place};
 use crate::files::{Folder, Repository, path};
-use crate::instance::{ReferencedFile, Setup};
+use crate::instance::{ReferencedFile, Setup, may_name_files};
+use crate::module::{CalledModules, ModuleCache, ResolvedModule};
 use crate::value::{Pattern, Text};
 
 /// Paths are from the analysed folder.
@@ -75,8 +77,20 @@ pub fn given_files(folder: &Folder, unit: &Unit) -> Vec<String> {
     automatic.chain(named.into_iter().map(|file| path::join(&unit.path, file))).collect()
 }
 
-pub fn input_files(project: &Project, summary: &Summary) -> InputFiles {
-    if summary.is_self_contained {
+/// Whether a root's code leads to no file but those of the modules that it calls.
+pub(super) fn is_self_contained(modules: &ModuleCache, module: &Arc<ResolvedModule>) -> bool {
+    let mut called = CalledModules::default();
+    called.add_calls_of(modules, module);
+    called.problems.is_empty()
+        && called.passed.is_empty()
+        && called.modules.iter().chain([module]).all(|one| one.link_targets.is_empty())
+        && !may_name_files(modules, module)
+}
+
+/// A root that is known to be self-contained need not be read again.
+pub fn input_files(project: &Project, summary: &Summary, is_self_contained: bool) -> InputFiles {
+    let is_sound = summary.problems.iter().all(|one| !one.code.leaves_graph_incomplete());
+    if is_self_contained && is_sound && summary.unit.kind == UnitKind::Terraform {
         let mut inputs = InputFiles { modules: summary.calls.clone(), ..InputFiles::default() };
         if let Some(folder) = project.listing().folder(&summary.unit.path) {
             inputs.add_configured(project.repository(), folder, summary);

@@ -39,13 +39,13 @@ impl Unit {
             ("TF_MODULE_ID".into(), self.id.clone()),
             ("TF_MODULE_PATH".into(), checkout_path),
         ];
-        if self.segments.iter().all(|(name, _)| segment_variable(name) != "TF_MODULE") {
+        if self.segments.iter().all(|(name, _)| !name.eq_ignore_ascii_case("module")) {
             variables.push(("TF_MODULE".into(), self.module_name().into()));
         }
         for (name, value) in &self.segments {
             let name = segment_variable(name);
             if !RESERVED.contains(&&*name) && variables.iter().all(|(known, _)| *known != name) {
-                variables.push((name, value.clone()));
+                variables.push((name, value.into()));
             }
         }
         variables
@@ -78,5 +78,6 @@ impl Unit {
 }
 
 fn segment_variable(name: &str) -> String {
-    format!("TF_{}", name.replace(|c: char| !c.is_ascii_alphanumeric(), "_").to_ascii_uppercase())
+    let plain = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' };
+    "TF_".chars().chain(name.chars().map(plain)).collect()
 }

@@ -73,7 +73,7 @@ pub struct Assumption {
     /// One of those files is no mere example.
     pub has_real_file: bool,
     /// Locals that are declared nowhere, each with the value of the path's segment of that name.
-    pub locals: Vec<(String, String)>,
+    pub locals: Vec<(Text, Text)>,
     /// Var files that cannot be read, and change nothing.
     pub unreadable_files: Vec<String>,
 }

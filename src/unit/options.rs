@@ -31,9 +31,11 @@ pub struct Options {
 /// again. It trades memory for time, and changes no result.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Keep {
-    #[default]
     Summary,
-    /// Also what the checks of `validate` ask.
+    /// Also whether its code names any file, which finding changes asks.
+    #[default]
+    Inputs,
+    /// Instead of that, what the checks of `validate` ask.
     Inspection,
     Files,
 }

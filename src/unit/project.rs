@@ -16,6 +16,7 @@ use crate::heuristics::{LIBRARY_FOLDERS, SAMPLE_FOLDERS};
 use crate::instance::Layer;
 use crate::module::{ModuleCache, Unusable, VarFile, names};
 use crate::syntax::MAX_FILE_BYTES;
+use crate::value::Text;
 
 pub type LoadedFile = Result<Arc<VarFile>, Unusable>;
 
@@ -27,7 +28,7 @@ pub struct Project {
     /// Whether `structure.pattern` is set.
     pub has_pattern: bool,
     /// The pattern's, or else the default ones.
-    segment_names: Vec<String>,
+    segment_names: Vec<Text>,
     /// `TF_VAR_*`, the weakest source of variables.
     pub environment: Vec<Layer>,
     /// `--var` and `--var-file`, the strongest.
@@ -62,7 +63,7 @@ impl Project {
             modules: ModuleCache::new(repository, listing, binary == Binary::Tofu),
             binary,
             has_pattern: options.config.structure.pattern.is_some(),
-            segment_names: options.segment_names(),
+            segment_names: options.segment_names().into_iter().map(Text::from).collect(),
             environment: environment.collect(),
             supplied,
             terragrunt_files: ConfigFiles::default(),
@@ -110,13 +111,16 @@ impl Project {
         Some(self.repository().relative(&path::from_native(&file)))
     }
 
-    pub fn segments(&self, root: &str) -> Vec<(String, String)> {
-        let (names, parts) = (&self.segment_names, path::parts(root).collect::<Vec<_>>());
-        let Some((own, further)) = parts.split_at_checked(names.len()) else { return Vec::new() };
-        let pair = |(name, value): (&String, &&str)| (name.to_string(), value.to_string());
-        let mut segments: Vec<_> = names.iter().zip(own).map(pair).collect();
+    pub fn segments(&self, root: &str) -> Vec<(Text, Text)> {
+        let (mut parts, mut segments) =
+            (path::parts(root), Vec::with_capacity(self.segment_names.len()));
+        for name in &self.segment_names {
+            let Some(part) = parts.next() else { return Vec::new() };
+            segments.push((name.clone(), part.into()));
+        }
+        let further: Vec<&str> = parts.collect();
         if !further.is_empty() {
-            segments.push(("submodule".into(), further.join("/")));
+            segments.push(("submodule".into(), further.join("/").into()));
         }
         segments
     }

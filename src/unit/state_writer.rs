@@ -43,7 +43,7 @@ pub fn written_state(
         for backend in examples {
             let settings = facts.backend_settings(&backend, is_address_setting);
             for address in addresses(root, &backend.kind, settings.into_iter().collect()) {
-                writer.evidence.push((address, backend.place.file.clone()));
+                writer.evidence.push((address, backend.place.file.to_string()));
             }
         }
     }

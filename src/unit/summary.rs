@@ -36,7 +36,7 @@ pub struct Unit {
     pub deployment: Option<String>,
     pub kind: UnitKind,
     /// Names and values in the pattern's order, then `submodule` if the path goes on.
-    pub segments: Vec<(String, String)>,
+    pub segments: Vec<(Text, Text)>,
     /// Whether it passes `include`, `exclude` and the filters.
     pub selected: bool,
     /// Its state is a file in the checkout, so a CI job must not apply it. False if the
@@ -86,8 +86,6 @@ pub struct Summary {
     pub footprint: Footprint,
     /// The key of one of its needs is built from another unit's outputs.
     pub uses_outputs: bool,
-    /// Its code leads to no file but those of its `calls`, so its inputs are known without it.
-    pub is_self_contained: bool,
     /// What went wrong while it was evaluated.
     pub problems: Vec<Diagnostic>,
     /// For a Terragrunt unit.

@@ -17,7 +17,7 @@ use super::{job_needs, secrets};
 use crate::config::{CheckLevel, Glob};
 use crate::diagnostic::{Code, Place};
 use crate::files::{Folder, Footprint, path};
-use crate::instance::{Evaluation, Layer, Setup, Trace, may_name_files};
+use crate::instance::{Evaluation, Layer, Setup, Trace};
 use crate::module::{CalledModules, ResolvedModule, kinds_of};
 use crate::syntax::{Expr, File};
 use crate::value::Value;
@@ -67,7 +67,6 @@ pub fn summarise(root: &Root, producers: Producers) -> Summary {
     let settings = Arc::new(job_needs::added(root, &called, &mut problems));
     let deployment = Deployment { settings, ..root.deployment.clone() };
     let unit = unit(root, &deployment, state);
-    let is_self_contained = is_self_contained(root, &called);
     problems.append(&mut called.problems);
     for module in called.modules.iter().chain([&root.module]) {
         for (name, place) in &module.depends_on {
@@ -84,7 +83,7 @@ pub fn summarise(root: &Root, producers: Producers) -> Summary {
         true => kinds_of(called.modules.iter().chain([&root.module]).map(|module| &**module)),
         false => Box::default(),
     };
-    let first_file = root.module.files.first().map_or(&unit.path, |file| &file.path);
+    let first_file = root.module.files.first().map_or(unit.path.as_str(), |file| &file.path);
     let backend = root.module.backend.as_ref().map(|backend| backend.place.clone());
     Summary {
         deployment,
@@ -98,7 +97,6 @@ pub fn summarise(root: &Root, producers: Producers) -> Summary {
         footprint: footprint(root, &called),
         terragrunt: None,
         uses_outputs: upstream.was_asked.get(),
-        is_self_contained,
         problems,
     }
 }
@@ -168,13 +166,6 @@ fn without_known(mut assumed: Vec<Assumed<Vec<Need>>>, facts: &[Need]) -> Vec<As
     assumed
 }
 
-fn is_self_contained(root: &Root, called: &CalledModules) -> bool {
-    called.problems.is_empty()
-        && called.passed.is_empty()
-        && called.modules.iter().chain([&root.module]).all(|one| one.link_targets.is_empty())
-        && !may_name_files(&root.project.modules, &root.module)
-}
-
 fn footprint(root: &Root, called: &CalledModules) -> Footprint {
     let read = root.repository.footprint();
     let links = called.modules.iter().flat_map(|module| &module.link_targets);
@@ -198,7 +189,11 @@ fn unit(root: &Root, deployment: &Deployment, state: WrittenState) -> Unit {
 fn is_selected(unit: &Unit, options: &Options) -> bool {
     let is_in = |globs: &[Glob]| globs.iter().any(|glob| unit.is_named_by(glob));
     let passes = |name: &String| {
-        options.filters.iter().any(|filter| filter.0 == *name && unit.segments.contains(filter))
+        let own = unit.segments.iter().find(|(own, _)| own == name).map(|(_, value)| value);
+        options
+            .filters
+            .iter()
+            .any(|filter| filter.0 == *name && own.is_some_and(|it| *it == filter.1))
     };
     !is_in(&options.config.exclude)
         && (options.config.include.is_empty() || is_in(&options.config.include))

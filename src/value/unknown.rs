@@ -185,7 +185,8 @@ impl Value {
     /// A primitive or unknown as text with holes. `None` for null and for collections.
     pub fn to_pattern(&self) -> Option<Pattern> {
         match &convert(self.unmarked(), &Type::String).ok()? {
-            Value::String(text) => Some(Pattern::text(text)),
+            Value::String(text) if text.is_empty() => Some(Pattern::default()),
+            Value::String(text) => Some(Pattern(vec![Piece::Text(text.clone())])),
             Value::Unknown(unknown) => Some(match &unknown.known {
                 Known::Text(pattern) => pattern.clone(),
                 _ => Pattern::hole(unknown.cause.clone()),
@@ -197,7 +198,7 @@ impl Value {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Piece {
-    Text(String),
+    Text(Text),
     /// Any text, even none.
     Hole(Cause),
 }

@@ -7,12 +7,14 @@ mod questions;
 mod settle;
 mod threads;
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::files::{Edits, Folder, Overlay, path};
 use crate::link::{Model, link};
+use crate::lookup::table::TABLE;
 use crate::module::{ResolvedModule, names};
 use crate::unit::discovery::{FolderSummary, Role, discover};
 use crate::unit::terraform::summarise;
@@ -37,6 +39,10 @@ pub struct Workspace {
 impl Workspace {
     pub fn open(options: &Options) -> Result<Workspace, AnalysisError> {
         on_worker_threads(|| {
+            // The walk starts on one thread, so another has time to parse the table.
+            if options.config.dependencies.lookups {
+                rayon::spawn(|| _ = LazyLock::force(&TABLE));
+            }
             let project = Project::open(options, |repository| repository.walk(names::WANTED))?;
             let folders = discover(&project, |_| None);
             Ok(Workspace::of(project, folders, None))
@@ -79,7 +85,7 @@ impl Workspace {
             is_unit.resize(summaries.len(), true);
         }
         let waiting: Vec<usize> =
-            (0..summaries.len()).filter(|&at| summaries[at].uses_outputs).collect();
+            (0..summaries.len()).into_par_iter().filter(|&at| summaries[at].uses_outputs).collect();
         let settled =
             settle::with_outputs(&project, &summaries, &waiting, |root, summary, producers| {
                 let of_unit = terragrunt::summarise_again(&project, summary, producers);
@@ -95,7 +101,7 @@ impl Workspace {
         promotion::promote_needed(&summaries, &mut is_unit, &project.options.config);
         let unit_count = is_unit.iter().filter(|is_unit| **is_unit).count();
         let mut sorted: Vec<_> = is_unit.into_iter().zip(summaries).collect();
-        sorted.sort_by(|a, b| (!a.0, &a.1.unit.id).cmp(&(!b.0, &b.1.unit.id)));
+        sorted.par_sort_by(|a, b| (!a.0, &a.1.unit.id).cmp(&(!b.0, &b.1.unit.id)));
         let summaries = sorted.into_iter().map(|(_, summary)| summary).collect();
         let laid_over = Mutex::default();
         let mut workspace =

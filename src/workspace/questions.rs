@@ -74,8 +74,11 @@ impl Workspace {
     /// For each of the units, the files that its plan can depend on beyond its own folder.
     pub fn input_files(&self, units: &[UnitId]) -> Vec<InputFiles> {
         let of_unit = |&unit: &UnitId| {
-            let mut inputs = input_files(&self.project, &self.summaries[unit]);
-            terragrunt::add_input_files(&self.project, &self.summaries[unit], &mut inputs);
+            let summary = &self.summaries[unit];
+            let is_self_contained =
+                self.folder(&summary.unit.path).is_some_and(|it| it.is_self_contained);
+            let mut inputs = input_files(&self.project, summary, is_self_contained);
+            terragrunt::add_input_files(&self.project, summary, &mut inputs);
             inputs
         };
         on_worker_threads(|| units.par_iter().map(of_unit).collect())

@@ -131,14 +131,14 @@ fn with_producers(analysis: &Analysis, own: &[Hash]) -> Vec<Hash> {
     let mut whole = vec![Hash::default(); own.len()];
     for group in reach.groups() {
         let mut hasher = Sha256::new();
-        for &member in &group {
+        for &member in group {
             hasher.update(own[member]);
             for &producer in reach.dependencies(member) {
                 hasher.update(whole[producer]);
             }
         }
         let hash: Hash = hasher.finalize().into();
-        for member in group {
+        for &member in group {
             whole[member] = hash;
         }
     }

@@ -85,7 +85,7 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn eat(&mut self, bracket: char) -> bool {
-        self.rest = self.rest.trim_start_matches([' ', '\t', '\r', '\n', ',', ':']);
+        self.rest = self.rest.trim_ascii_start().trim_start_matches([',', ':']).trim_ascii_start();
         self.rest.strip_prefix(bracket).map(|rest| self.rest = rest).is_some()
     }
 
@@ -144,6 +144,9 @@ impl<'a> Reader<'a> {
             closes
         });
         let quoted = self.take(closing.map_or(self.rest.len(), |at| at + 1));
+        if let Ok(unescaped) = serde_json::from_str(quoted) {
+            return Ok(Value::string(unescaped));
+        }
         let text: String = serde_json::from_str(quoted)
             .or_else(|_| serde_json::from_str(&without_lone_surrogates(quoted)))
             .map_err(malformed)?;

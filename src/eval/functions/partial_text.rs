@@ -76,7 +76,7 @@ pub fn cut(pattern: &Pattern, end: End, shorten: impl Fn(&str) -> &str) -> Patte
         Piece::Hole(_) => None,
     });
     while let Some(text) = if end == End::Front { texts.next() } else { texts.next_back() } {
-        *text = shorten(text).to_string();
+        *text = shorten(text).into();
         if !text.is_empty() {
             break;
         }
@@ -101,7 +101,7 @@ pub fn trim_affix(call: &Call, end: End) -> Value {
             let mut pieces = text.pieces().to_vec();
             let edge = if end == End::Front { pieces.first_mut() } else { pieces.last_mut() };
             if let Some(Piece::Text(edge)) = edge {
-                *edge = end.strip(edge, affix).unwrap_or(edge).to_string();
+                *edge = end.strip(edge, affix).unwrap_or(edge).into();
             }
             assemble(pieces).into_value()
         }

@@ -49,7 +49,7 @@ fn place_of(analysis: &Analysis, finding: &Diagnostic) -> Place {
 
 /// The same place, relative to the top of the work tree and counted from 1.
 pub fn from_git_root(analysis: &Analysis, place: &Place) -> Place {
-    let file = path::join(&path::clean(&analysis.dir_in_repository), &place.file);
+    let file = path::join(&path::clean(&analysis.dir_in_repository), &place.file).into();
     Place { file, line: place.line.max(1), column: place.column.max(1), width: place.width }
 }
 

@@ -7,7 +7,7 @@ use graphviz_rust::printer::PrinterContext;
 use rayon::prelude::*;
 
 use super::View;
-use super::view::{Stroke, is_lookup};
+use super::view::Stroke;
 use crate::analysis::Edge as Dependency;
 use crate::report::one_line;
 use crate::workspace::on_worker_threads;
@@ -51,14 +51,18 @@ const LIBRARY_USE: Style = &[("style", "dashed"), ("color", "#aa6633"), ("dir", 
 const BATCH: usize = 64;
 
 pub fn dot(view: &View) -> String {
-    let names: Vec<Id> = view.analysis.units.iter().map(|unit| name(&unit.id)).collect();
+    on_worker_threads(|| whole(view))
+}
+
+fn whole(view: &View) -> String {
+    let names = || view.analysis.units.iter().map(|unit| name(&unit.id)).collect::<Vec<Id>>();
+    let (names, groups) = rayon::join(names, || Vec::from_iter(view.groups()));
     let mut settings: Vec<Stmt> = attributes(GRAPH).map(Stmt::from).collect();
     settings.push(GraphAttributes::Node(attributes(NODE).collect()).into());
     settings.push(GraphAttributes::Edge(attributes(EDGE).collect()).into());
 
     let mut in_cycle = vec![false; names.len()];
     view.cycles.iter().flatten().for_each(|&member| in_cycle[member] = true);
-    let groups = Vec::from_iter(view.groups());
     let groups = groups.par_iter().enumerate().map(|(index, (group, members))| {
         let nodes = members.iter().map(|&at| {
             node(&names[at], view.split(at).1, if in_cycle[at] { IN_CYCLE } else { &[] })
@@ -75,7 +79,7 @@ pub fn dot(view: &View) -> String {
         lines(batch.iter().map(stmt).collect())
     });
     let mut parts = vec!["digraph dependencies {\n".into(), lines(settings)];
-    on_worker_threads(|| parts.par_extend(groups.chain(edges)));
+    parts.par_extend(groups.chain(edges));
     parts.extend([lines(libraries(view, &names)), "}\n".into()]);
     parts.concat()
 }
@@ -94,9 +98,9 @@ fn lines(stmts: Vec<Stmt>) -> String {
 
 fn edge_style(view: &View, found: &Dependency) -> Style {
     match view.stroke(found) {
-        Stroke::Certain if is_lookup(found) => LOOKUP,
-        Stroke::Uncertain if is_lookup(found) => UNCERTAIN_LOOKUP,
-        Stroke::Unordered if is_lookup(found) => UNORDERED_LOOKUP,
+        Stroke::Certain if found.is_lookup() => LOOKUP,
+        Stroke::Uncertain if found.is_lookup() => UNCERTAIN_LOOKUP,
+        Stroke::Unordered if found.is_lookup() => UNORDERED_LOOKUP,
         Stroke::Certain => &[],
         Stroke::Uncertain => UNCERTAIN,
         Stroke::Unordered => UNORDERED,

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use super::View;
-use super::view::is_lookup;
 use crate::analysis::Edge;
 use crate::files::path;
 use crate::graph::{Graph, UnitId};
@@ -59,7 +58,7 @@ pub fn list(view: &View) -> String {
 }
 
 fn dependencies<'a>(view: &View, unit: UnitId, name: impl Fn(UnitId) -> &'a str) -> Option<String> {
-    let marked = |edge: &Edge| match (is_lookup(edge), edge.is_unordered_by_rule) {
+    let marked = |edge: &Edge| match (edge.is_lookup(), edge.is_unordered_by_rule) {
         (true, _) => format!("{} [lookup]", name(edge.to)),
         (false, true) => format!("{} [no order]", name(edge.to)),
         (false, false) => name(edge.to).to_string(),

@@ -42,10 +42,6 @@ pub(super) enum Stroke {
     Cycle,
 }
 
-pub(super) fn is_lookup(edge: &Edge) -> bool {
-    edge.matched.name() == "lookup"
-}
-
 impl<'a> View<'a> {
     /// Of the libraries it has those that `library_modules.paths` names, and none with a focus.
     pub fn new(analysis: &'a Analysis, focus: Focus) -> View<'a> {
@@ -152,7 +148,7 @@ impl<'a> View<'a> {
 
     /// What a diagram writes beside an edge, where the line's style cannot say it.
     pub(super) fn label(&self, edge: &Edge) -> Option<&'static str> {
-        match (is_lookup(edge), self.stroke(edge)) {
+        match (edge.is_lookup(), self.stroke(edge)) {
             (true, Stroke::Unordered) => Some("lookup, no order"),
             (true, _) => Some("lookup"),
             (false, Stroke::Unordered) => Some("no order"),
@@ -165,7 +161,7 @@ impl<'a> View<'a> {
     /// top has the empty group.
     pub(super) fn split(&self, unit: UnitId) -> (&'a str, &'a str) {
         let unit = &self.analysis.units[unit];
-        let cut = unit.path.match_indices('/').take(2).last().map(|(at, _)| at);
+        let cut = unit.path.match_indices(['/']).take(2).last().map(|(at, _)| at);
         cut.map_or(("", &unit.id), |at| (&unit.id[..at], &unit.id[at + 1..]))
     }
 

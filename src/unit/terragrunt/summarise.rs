@@ -129,7 +129,6 @@ pub fn summarise(subject: &Subject, producers: Producers) -> Summary {
         .problems
         .extend(evaluated.hidden.iter().chain(&dependencies.hidden).map(Hidden::finding));
     summary.problems.extend(working.problems);
-    summary.is_self_contained = false;
     summary.calls.extend(working.copied.iter().map(|folder| folder.as_str().into()));
     summary.calls.sort_unstable();
     summary.calls.dedup();

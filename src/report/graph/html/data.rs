@@ -194,7 +194,7 @@ fn declared_at(analysis: &Analysis, edge: &Edge, config_file: Option<&str>) -> O
         Some(rule.from.at.in_file(config_file?))
     };
     let Place { file, line, .. } = edge.declared_at.as_deref().cloned().or_else(by_rule)?;
-    Some(Line { file, line })
+    Some(Line { file: file.into(), line })
 }
 
 fn libraries<'a>(analysis: &'a Analysis, users: &Users) -> Vec<Library<'a>> {
