@@ -6,6 +6,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use ecow::EcoString;
+
 use super::footprint::Footprint;
 use super::git::Blob;
 use super::path;
@@ -56,7 +58,7 @@ pub enum Kind {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
-    pub name: String,
+    pub name: EcoString,
     pub kind: Kind,
 }
 
@@ -192,12 +194,13 @@ impl Repository {
     /// The entries of a folder that has no link in its path, sorted by name.
     pub fn list(&self, folder: &str) -> io::Result<Vec<Entry>> {
         self.record(folder);
+        let is_lossy_folder = is_lossy(folder);
         let on_disk = fs::read_dir(self.native(folder)).and_then(|entries| {
             let entries = entries.map(|entry| {
                 let entry = entry?;
-                let name = entry.file_name().into_string();
-                let is_exact = name.is_ok() && !is_lossy(folder);
-                let name = name.unwrap_or_else(|name| name.to_string_lossy().into_owned());
+                let real = entry.file_name();
+                let name = EcoString::from(real.to_string_lossy());
+                let is_exact = real == *name && !is_lossy_folder;
                 if !is_exact && let Ok(mut native) = self.location.not_utf8.lock() {
                     native.insert(path::child(folder, &name), entry.path());
                 }
@@ -214,7 +217,7 @@ impl Repository {
     }
 
     fn with_overlay_entries(&self, folder: &str, on_disk: Vec<Entry>) -> Vec<Entry> {
-        let mut entries: BTreeMap<String, Kind> =
+        let mut entries: BTreeMap<EcoString, Kind> =
             on_disk.into_iter().map(|entry| (entry.name, entry.kind)).collect();
         for (below, what) in self.overlay_below(folder) {
             match (below.split_once('/'), what) {

@@ -11,7 +11,7 @@ const OUTPUT: &str = "output_path";
 
 /// Whether a module, or one below it, may have such a data source.
 pub fn may_build_files(modules: &ModuleCache, module: &ResolvedModule) -> bool {
-    leads_to(modules, module, &module.leads_to_built_files, |one| one.may_mention(OUTPUT))
+    leads_to(modules, module, &module.leads_to_built_files, |one| one.mentions("data", OUTPUT))
 }
 
 impl Evaluation<'_> {

@@ -21,11 +21,15 @@ pub(super) struct Configuration {
     position: usize,
 }
 
-/// What has been worked out about the configurations, by instance and position.
+/// A module instance's id, and a position among its `provider` blocks.
+type ConfigurationKey = (usize, usize);
+
+/// What has been worked out about the configurations.
 #[derive(Default)]
 pub(super) struct Providers {
-    scopes: FxHashMap<(usize, usize, &'static str), Field>,
-    default_tags: FxHashMap<(usize, usize), Tags>,
+    /// Under `None` are the scopes of blocks that have no configuration.
+    scopes: FxHashMap<(Option<ConfigurationKey>, &'static str), Field>,
+    default_tags: FxHashMap<ConfigurationKey, Tags>,
 }
 
 /// The configuration that a block uses for a resource of this type, if the source has one.
@@ -75,6 +79,10 @@ fn passed_as<'c>(call: &'c Declared, name: &'c str) -> &'c str {
 }
 
 impl Configuration {
+    fn key(&self) -> ConfigurationKey {
+        (self.instance.id, self.position)
+    }
+
     fn block<'b>(&'b self, user: BlockScope<'b>) -> BlockScope<'b> {
         let block = &self.instance.module.providers()[self.position];
         BlockScope { instance: &self.instance, block, bindings: &[], ..user }
@@ -104,12 +112,16 @@ impl Providers {
                 continue;
             }
             let own = fields.extract_if(.., is_own).last();
-            found.push(own.unwrap_or_else(|| match &configuration {
-                Some(at) => {
-                    let known = self.scopes.entry((at.instance.id, at.position, &scope.name));
-                    known.or_insert_with(|| configured(at.block(user), provider, scope)).clone()
-                }
-                None => unset(scope),
+            found.push(own.unwrap_or_else(|| {
+                let key = configuration.as_ref().map(Configuration::key);
+                let known = self.scopes.entry((key, &scope.name)).or_insert_with(|| {
+                    let at = configuration.as_ref();
+                    at.map_or_else(
+                        || unset(scope),
+                        |at| configured(at.block(user), provider, scope),
+                    )
+                });
+                known.clone()
             }));
         }
         found
@@ -120,7 +132,7 @@ impl Providers {
         let Some((kind, at)) = kind.zip(configuration_of(user, resource)) else {
             return Tags::default();
         };
-        let known = self.default_tags.entry((at.instance.id, at.position)).or_insert_with(|| {
+        let known = self.default_tags.entry(at.key()).or_insert_with(|| {
             let mut tags = Tags::default();
             for block in at.block(user).nested(kind, ["tags"]) {
                 tags.add(&block.values[0]);

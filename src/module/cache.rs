@@ -42,8 +42,6 @@ pub struct ResolvedModule {
     pub leads_to_files: OnceLock<bool>,
     /// Whether it, or a module below it, may write a file while it is planned.
     pub leads_to_built_files: OnceLock<bool>,
-    /// Which of a few telling words its files have.
-    pub(super) mentioned: OnceLock<Vec<&'static str>>,
     /// Where it first refers to `terraform.workspace`.
     pub workspace_reference: OnceLock<Option<Place>>,
 }

@@ -10,6 +10,7 @@ use super::declarations::{Arguments, Declared, body_of, nested_in};
 use super::names;
 use super::sources::Sources;
 use super::terraform_block::Requirements;
+use super::var_file::VarFile;
 use crate::diagnostic::{Code, Diagnostic, Place};
 use crate::eval::{EvalError, Result};
 use crate::files::path;
@@ -42,6 +43,8 @@ pub struct Module {
     pub path: Text,
     /// Ordinary files first, then override files.
     pub files: Vec<Arc<File>>,
+    /// The automatic var files that were read along with those. A root reads any others itself.
+    pub var_files: Vec<Arc<VarFile>>,
     pub backend: Option<Backend>,
     pub reads: Vec<Declared>,
     pub calls: Vec<Declared>,
@@ -57,8 +60,7 @@ pub struct Module {
     pub laid_over_by: Option<Text>,
     /// It has files that cannot be seen, as with a remote source.
     pub is_partial: bool,
-    /// Every top-level block, with its file's index.
-    blocks: Vec<(usize, Block)>,
+    blocks: Vec<TopLevelBlock>,
     /// Where the bodies of blocks under `terraci:ignore` start.
     waivers: Vec<(Arc<File>, usize)>,
 
@@ -66,6 +68,14 @@ pub struct Module {
     outputs: OnceLock<ByName>,
     locals: OnceLock<Locals>,
     positions: OnceLock<FxHashMap<(Text, Text), usize>>,
+}
+
+#[derive(Debug)]
+struct TopLevelBlock {
+    /// Indices into the module's files, and into [`KINDS`].
+    file: usize,
+    kind: Option<usize>,
+    block: Block,
 }
 
 #[derive(Debug, Default)]
@@ -82,9 +92,14 @@ impl Module {
     }
 
     pub(super) fn of_sources(sources: Sources, tofu: bool) -> Module {
-        let Sources { folder, files, link_targets, problems } = sources;
+        let Sources { folder, files, var_files, link_targets, problems } = sources;
         let files = files.into_iter().map(|(path, bytes)| Arc::new(File::scan(path, bytes)));
-        Module { path: folder, link_targets, problems, ..Module::default() }.with(files, tofu)
+        let var_files =
+            var_files.into_iter().flat_map(|(path, bytes)| VarFile::of_bytes(&path, bytes));
+        let var_files = var_files.map(Arc::new).collect();
+        let module =
+            Module { path: folder, var_files, link_targets, problems, ..Module::default() };
+        module.with(files, tofu)
     }
 
     /// A module of files from several places. Of two backends, the earlier counts.
@@ -132,8 +147,9 @@ impl Module {
 
     fn sort_block(&mut self, file: &Arc<File>, block: Block, tofu: bool) -> Result<()> {
         let kind = file.name(block.kind);
-        if let Some((_, labels)) =
-            KINDS.iter().find(|(known, labels)| *known == kind && *labels != block.label_count)
+        let known = position_of_kind(&kind);
+        if let Some((_, labels)) = known.map(|at| KINDS[at])
+            && labels != block.label_count
         {
             let message = format!(
                 "a `{kind}` block needs {labels} label(s), and this one has {}",
@@ -145,7 +161,7 @@ impl Module {
             );
             return Ok(());
         }
-        self.blocks.push((self.files.len(), block));
+        self.blocks.push(TopLevelBlock { file: self.files.len(), kind: known, block });
         let is_read = |block: &Block| {
             block.label_count == 2 && READ_TYPES.contains(&&*file.name(block.labels()[0]))
         };
@@ -212,11 +228,14 @@ impl Module {
     }
 
     pub fn all_blocks(&self) -> impl Iterator<Item = (&Arc<File>, Block)> {
-        self.blocks.iter().map(|(file, block)| (&self.files[*file], *block))
+        self.blocks.iter().map(|one| (&self.files[one.file], one.block))
     }
 
-    pub fn blocks_of<'m>(&'m self, kind: &'m str) -> impl Iterator<Item = (&'m Arc<File>, Block)> {
-        self.all_blocks().filter(move |(file, block)| file.name(block.kind) == kind)
+    /// `kind` is one of [`KINDS`].
+    pub fn blocks_of(&self, kind: &str) -> impl Iterator<Item = (&Arc<File>, Block)> + use<'_> {
+        let kind = position_of_kind(kind);
+        let blocks = self.blocks.iter().filter(move |one| one.kind == kind);
+        blocks.map(|one| (&self.files[one.file], one.block))
     }
 
     fn by_name(&self, kind: &str) -> ByName {
@@ -274,6 +293,10 @@ impl Module {
         });
         positions.get(&(type_name.into(), name.into())).copied()
     }
+}
+
+fn position_of_kind(kind: &str) -> Option<usize> {
+    KINDS.iter().position(|(known, _)| *known == kind)
 }
 
 pub fn unused_annotation(place: Place) -> Diagnostic {

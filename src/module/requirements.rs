@@ -9,26 +9,16 @@ use crate::diagnostic::Place;
 use crate::syntax::{Block, Expr, ExprKind, File, Step, Strings};
 
 const WORKSPACE: &str = ".workspace";
-/// The words that every root is searched for. A pass for each is faster than one for all.
-const WORDS: [&str; 4] = ["const", "ephemeral", "output_path", WORKSPACE];
 
 impl ResolvedModule {
-    /// A quick test that saves parsing: false only if none of its files has this word.
-    pub fn may_mention(&self, word: &str) -> bool {
-        static FINDERS: LazyLock<[Finder; WORDS.len()]> = LazyLock::new(|| WORDS.map(Finder::new));
-        let is_found = |finder: &Finder| {
-            self.files.iter().any(|file| finder.find(file.text().as_bytes()).is_some())
-        };
-        let mentioned = self.mentioned.get_or_init(|| {
-            let found = WORDS.into_iter().zip(&*FINDERS).filter(|(_, finder)| is_found(finder));
-            found.map(|(word, _)| word).collect()
-        });
-        mentioned.contains(&word) || !WORDS.contains(&word)
+    /// A quick test that saves parsing: whether a block of this kind has the word.
+    pub fn mentions(&self, kind: &str, word: &str) -> bool {
+        self.blocks_of(kind).any(|(file, block)| file.slice(block.body).contains(word))
     }
 
     /// Whether one of its variables has this flag, such as `ephemeral = true`.
     pub fn has_variable_that_is(&self, flag: &str) -> bool {
-        self.may_mention(flag)
+        self.mentions("variable", flag)
             && self.variables().values().any(|one| one.has_flag(flag, true).unwrap_or(false))
     }
 
@@ -39,8 +29,9 @@ impl ResolvedModule {
 
     /// The first place that refers to `terraform.workspace`.
     pub fn workspace_reference(&self) -> Option<&Place> {
+        static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(WORKSPACE));
         let search = || {
-            if !self.may_mention(WORKSPACE) {
+            if self.files.iter().all(|file| FINDER.find(file.text().as_bytes()).is_none()) {
                 return None;
             }
             self.all_blocks().find_map(|(file, block)| workspace_reference_in(file, &block))

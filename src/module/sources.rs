@@ -11,6 +11,8 @@ pub struct Sources {
     pub folder: Text,
     /// The path and bytes of each: ordinary files first, then override files.
     pub files: Vec<(String, Vec<u8>)>,
+    /// Those of the var files that Terraform loads by itself which are regular and readable.
+    pub var_files: Vec<(String, Vec<u8>)>,
     /// Every path that the linked files lead through.
     pub link_targets: Vec<String>,
     /// The files that cannot be read.
@@ -26,6 +28,14 @@ impl Sources {
                 Ok(Some(bytes)) => sources.files.push((file, bytes)),
                 Ok(None) => {}
                 Err(why) => sources.problems.push(unreadable(&file, entry.kind, &why)),
+            }
+        }
+        for entry in &folder.files {
+            if entry.kind == Kind::File && names::automatic_rank(&entry.name).is_some() {
+                let file = path::child(&folder.path, &entry.name);
+                if let Ok(bytes) = repository.read_entry(&file, entry.kind, MAX_FILE_BYTES) {
+                    sources.var_files.push((file, bytes));
+                }
             }
         }
         sources
@@ -55,8 +65,9 @@ impl Sources {
 
 fn files_to_load(folder: &Folder, tofu: bool) -> Vec<&Entry> {
     let any_tofu = tofu && folder.files.iter().any(|entry| names::is_tofu_only(&entry.name));
-    let is_there =
-        |name: String| folder.files.binary_search_by(|entry| entry.name.cmp(&name)).is_ok();
+    let is_there = |name: String| {
+        folder.files.binary_search_by(|entry| entry.name.as_str().cmp(&name)).is_ok()
+    };
     let mut files: Vec<&Entry> =
         folder.files.iter().filter(|entry| names::is_configuration(&entry.name)).collect();
     files.retain(|entry| match any_tofu {

@@ -83,6 +83,10 @@ impl Address {
                 choice = choice.or(choice_in(&value));
                 combinations = match patterns.len() {
                     0 => combinations,
+                    1 if combinations.len() == 1 => {
+                        combinations[0].push((name, patterns.swap_remove(0)));
+                        combinations
+                    }
                     1 => {
                         combinations
                             .iter_mut()
@@ -252,6 +256,11 @@ fn choice_in(value: &Value) -> Option<Cause> {
 
 /// `name` may be dotted. JSON and older versions write `workspaces` as a list of one object.
 pub(super) fn setting(config: &Value, name: &str) -> Option<Value> {
+    if let Some(entries) = config.as_entries()
+        && !name.contains(['.'])
+    {
+        return entries.get(name).filter(|value| !value.is_null()).cloned();
+    }
     let found =
         name.split(['.']).try_fold(config.clone(), |holder, name| match holder.as_entries() {
             Some(entries) => entries.get(name).cloned(),

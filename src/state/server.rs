@@ -19,7 +19,7 @@ const DEFAULT_HOSTNAME: &str = "app.terraform.io";
 /// `config` gives the backend block's settings whose names a test accepts.
 pub fn server(backend: &str, config: impl Fn(&dyn Fn(&str) -> bool) -> Value) -> Option<Pattern> {
     let (_, names) = SETTINGS.iter().find(|(own, _)| *own == backend)?;
-    let config = config(&|name| names.iter().any(|own| own.split('.').next() == Some(name)));
+    let config = config(&|name| names.iter().any(|own| own.split(['.']).next() == Some(name)));
     let mut set = names.iter().filter_map(|name| setting(&config, name)?.to_pattern());
     set.find(|server| !matches!(server.as_text(), Some("" | DEFAULT_HOSTNAME)))
 }

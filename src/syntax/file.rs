@@ -263,19 +263,28 @@ impl File {
     }
 
     pub fn place(&self, span: Span) -> Place {
-        let starts = self.line_starts.get_or_init(|| {
-            let later = memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at as u32 + 1);
-            std::iter::once(0).chain(later).collect()
-        });
         let start = self.text.floor_char_boundary(span.start());
-        let line = starts.partition_point(|&line_start| line_start as usize <= start);
+        let (line, line_start) = self.line_at(start);
         let marked = &self.text[start..self.text.ceil_char_boundary(span.end()).max(start)];
         Place {
             file: self.path.clone(),
             line: line as u32,
-            column: self.characters(starts[line - 1] as usize, start) as u32 + 1,
+            column: self.characters(line_start, start) as u32 + 1,
             width: marked.chars().take_while(|c| !matches!(c, '\n' | '\r')).count() as u32,
         }
+    }
+
+    /// The line's number, and where it starts.
+    fn line_at(&self, at: usize) -> (usize, usize) {
+        let breaks = |until: usize| memchr::memchr_iter(b'\n', &self.text.as_bytes()[..until]);
+        if at <= STRETCH {
+            return (breaks(at).count() + 1, breaks(at).next_back().map_or(0, |end| end + 1));
+        }
+        let starts = self.line_starts.get_or_init(|| {
+            std::iter::once(0).chain(breaks(self.text.len()).map(|end| end as u32 + 1)).collect()
+        });
+        let line = starts.partition_point(|&start| start as usize <= at);
+        (line, starts[line - 1] as usize)
     }
 
     fn characters(&self, from: usize, to: usize) -> usize {

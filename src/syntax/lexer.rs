@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use memchr::{memchr, memchr3, memmem};
+use wide::u8x16;
 
 use super::error::{CORRECT_IT, Result, invalid, limit};
 
@@ -48,9 +49,9 @@ pub const fn byte_set(members: &[u8]) -> [bool; 256] {
     set
 }
 
-const STOPS_IN_BRACKETS: [bool; 256] = byte_set(b"\"#/<()[]{}");
-const STOPS_ON_A_LINE: [bool; 256] = byte_set(b"\"#/<()[]{}\n");
-const STOPS_IN_QUOTES: [bool; 256] = byte_set(b"\"\\$%\n");
+const STOPS_IN_BRACKETS: &[u8] = b"\"#/<()[]{}";
+const STOPS_ON_A_LINE: &[u8] = b"\"#/<()[]{}\n";
+const STOPS_IN_QUOTES: &[u8] = b"\"\\$%\n";
 
 pub fn is_name_byte(byte: u8) -> bool {
     const IN_NAMES: [bool; 256] =
@@ -73,9 +74,20 @@ impl<'a, O: Observer> Lexer<'a, O> {
     }
 
     /// Moves to the next byte that is in `stops`, or to the end.
-    fn seek(&mut self, stops: &[bool; 256]) -> Option<u8> {
-        let rest = self.rest();
-        self.at += rest.iter().position(|&byte| stops[byte as usize]).unwrap_or(rest.len());
+    #[inline(always)]
+    fn seek(&mut self, stops: &[u8]) -> Option<u8> {
+        while let Some(&chunk) = self.rest().first_chunk() {
+            let equal =
+                stops.iter().map(|&stop| u8x16::from_array(chunk).simd_eq(u8x16::splat(stop)));
+            let found = equal.fold(u8x16::ZERO, |all, one| all | one).to_bitmask();
+            if found != 0 {
+                self.at += found.trailing_zeros() as usize;
+                return self.peek();
+            }
+            self.at += chunk.len();
+        }
+        let is_other = |byte: &&u8| stops.iter().all(|stop| stop != *byte);
+        self.at += self.rest().iter().take_while(is_other).count();
         self.peek()
     }
 
@@ -118,7 +130,7 @@ impl<'a, O: Observer> Lexer<'a, O> {
         let mut end = self.at;
         loop {
             let from = self.at;
-            let stop = self.seek(&STOPS_ON_A_LINE);
+            let stop = self.seek(STOPS_ON_A_LINE);
             let passed = self.bytes[from..self.at].trim_ascii_end().len();
             if passed > 0 {
                 end = from + passed;
@@ -167,7 +179,7 @@ impl<'a, O: Observer> Lexer<'a, O> {
         let start = self.at;
         self.at += opener_length;
         loop {
-            match self.seek(&STOPS_IN_BRACKETS) {
+            match self.seek(STOPS_IN_BRACKETS) {
                 Some(byte) if byte == closer => break,
                 Some(other @ (b')' | b']' | b'}')) => {
                     let message =
@@ -206,7 +218,7 @@ impl<'a, O: Observer> Lexer<'a, O> {
         self.at += 1;
         let mut literal_start = self.at;
         loop {
-            match self.seek(&STOPS_IN_QUOTES) {
+            match self.seek(STOPS_IN_QUOTES) {
                 Some(b'"') => break,
                 Some(b'\\') if self.rest().get(1).is_some_and(|&next| next != b'\n') => {
                     self.at += 2
@@ -279,7 +291,7 @@ impl<'a, O: Observer> Lexer<'a, O> {
 
     /// Steps over the rest of the input, whatever it holds.
     pub fn everything(&mut self) -> Result<()> {
-        while self.seek(&STOPS_IN_BRACKETS).is_some() {
+        while self.seek(STOPS_IN_BRACKETS).is_some() {
             self.construct()?;
         }
         Ok(())

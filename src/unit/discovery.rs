@@ -24,7 +24,7 @@ use crate::value::Text;
 const FOLDERS_KEPT: usize = 2_000;
 /// Up to this many folders are read, then scanned, and then evaluated. Staying with one kind of
 /// work keeps its code in the processor's caches, which saves a tenth of the time.
-const BATCH: usize = 16;
+const BATCH: usize = 8;
 /// With fewer, one thread may be left alone with a slow batch.
 const BATCHES_A_THREAD: usize = 16;
 

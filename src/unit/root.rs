@@ -7,7 +7,6 @@ use rustc_hash::FxHashSet;
 
 use super::found_files::{Environment, EnvironmentFiles, FoundFile};
 use super::needs::Need;
-use super::options::Keep;
 use super::project::{LoadedFile, Project};
 use super::summary::Deployment;
 use crate::diagnostic::{Code, Diagnostic, Place};
@@ -50,9 +49,9 @@ impl<'a> Root<'a> {
                 .filter_map(|(name, value)| variable_layer(name, value)),
         );
         for (file, kind) in automatic_files(folder) {
-            let loaded = match project.options.keep {
-                Keep::Files => project.var_file(&repository, &file, kind),
-                _ => VarFile::load(&repository, &file, kind).map(Arc::new),
+            let loaded = match module.var_files.iter().find(|known| known.path() == file) {
+                Some(known) => Ok(known.clone()),
+                None => project.var_file(&repository, &file, kind),
             };
             layers.push(layer_of(file, loaded, &mut problems));
         }

@@ -161,7 +161,7 @@ impl<'a> View<'a> {
     /// top has the empty group.
     pub(super) fn split(&self, unit: UnitId) -> (&'a str, &'a str) {
         let unit = &self.analysis.units[unit];
-        let cut = unit.path.match_indices(['/']).take(2).last().map(|(at, _)| at);
+        let cut = unit.path.match_indices('/').take(2).last().map(|(at, _)| at);
         cut.map_or(("", &unit.id), |at| (&unit.id[..at], &unit.id[at + 1..]))
     }
 
