@@ -20,6 +20,7 @@ mod instance;
 mod inventory;
 mod link;
 mod lookup;
+mod memo;
 mod module;
 mod pipeline;
 mod report;

@@ -4,13 +4,13 @@ use std::cell::RefCell;
 
 use hcl_edit::expr::Expression;
 use hcl_edit::parser::parse_expr;
-use rustc_hash::FxHashMap;
 
 use super::error::{CORRECT_IT, Result, invalid, limit};
 use super::lexer::{Lexer, Nested};
 use super::lower::Lowering;
 use super::mend::{Mended, mend};
 use super::{Expr, ExprKind, Span, SyntaxError, simple};
+use crate::memo::Memo;
 use crate::value::Value;
 
 const MAX_EXPRESSION_BYTES: usize = 4 << 20;
@@ -20,15 +20,8 @@ const MAX_SIGNS: usize = 200_000;
 const SMALL: usize = 16 << 10;
 /// The most bytes that hcl-edit may have to read, and read again, for one expression.
 const MAX_REREAD: usize = 24 << 20;
-/// How much source each thread remembers the trees of, and the longest that it remembers.
+/// How much source each thread remembers the trees of.
 const SOURCE_KEPT: usize = 32 << 10;
-const LONGEST_KEPT: usize = 1024;
-
-#[derive(Default)]
-struct Trees {
-    by_source: FxHashMap<Box<str>, Expression>,
-    source_bytes: usize,
-}
 
 pub fn expression(text: &str, span: Span) -> Result<Expr> {
     check_size(&text[span.range()]).map_err(|error| shifted(error, span.start()))?;
@@ -38,23 +31,16 @@ pub fn expression(text: &str, span: Span) -> Result<Expr> {
 /// With hcl-edit, however simple it is.
 pub fn in_full(text: &str, span: Span) -> Result<Expr> {
     thread_local! {
-        /// Roots are often copies of each other, so the same expressions come up again and again.
-        static TREES: RefCell<Trees> = RefCell::default();
+        static TREES: RefCell<Memo<Expression>> = RefCell::new(Memo::new(SOURCE_KEPT));
     }
     let (source, lowering) = (&text[span.range()], Lowering { text, offset: span.start() });
     TREES.with_borrow_mut(|trees| {
-        if let Some(tree) = trees.by_source.get(source) {
+        if let Some(tree) = trees.get(source) {
             return lowering.expression(tree);
         }
         let tree = tree(source).map_err(|error| shifted(error, span.start()))?;
         let lowered = lowering.expression(&tree);
-        if source.len() <= LONGEST_KEPT {
-            if trees.source_bytes > SOURCE_KEPT {
-                *trees = Trees::default();
-            }
-            trees.source_bytes += source.len();
-            trees.by_source.insert(source.into(), tree);
-        }
+        trees.keep(source, tree, source.len());
         lowered
     })
 }

@@ -1,5 +1,6 @@
 //! Functions that encode and decode: base64, URLs, character sets and data formats.
 
+use std::cell::RefCell;
 use std::io::Read;
 
 use base64::Engine;
@@ -14,6 +15,7 @@ use super::signature::{Call, Function};
 use super::{Result, csv, invalid, json, yaml_decode, yaml_encode};
 use crate::eval::EvalError;
 use crate::eval::limits::{MAX_VALUE_DEPTH, MAX_WEIGHT, check_weight};
+use crate::memo::Memo;
 use crate::value::Value;
 
 pub const FUNCTIONS: &[Function] = &[
@@ -65,8 +67,20 @@ impl Decoded {
 }
 
 fn decode(call: &Call, read: fn(&str) -> Result) -> Result {
-    call.host.spend(call.text(0).len() as u64 / 2)?;
-    read(call.text(0))
+    thread_local! {
+        /// Each with the function that gave it.
+        static DECODED: RefCell<Memo<(&'static str, Value)>> = RefCell::new(Memo::new(2 << 20));
+    }
+    let (function, text) = (call.function.name, call.text(0));
+    call.host.spend(text.len() as u64 / 2)?;
+    DECODED.with_borrow_mut(|decoded| match decoded.get(text) {
+        Some((earlier, value)) if *earlier == function => Ok(value.clone()),
+        _ => {
+            let value = read(text)?;
+            decoded.keep(text, (function, value.clone()), text.len() + value.weight() as usize);
+            Ok(value)
+        }
+    })
 }
 
 fn encode(call: &Call, write: fn(&Value) -> Result<String>) -> Result {
