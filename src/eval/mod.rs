@@ -5,6 +5,7 @@ mod call;
 mod constraint;
 mod error;
 mod evaluator;
+pub mod faults;
 mod functions;
 mod host;
 mod iteration;

@@ -12,16 +12,13 @@ use super::reads::StateRead;
 use super::scope::ModuleScope;
 use super::variables::Layer;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::eval::{Budget, ErrorKind, EvalError, Evaluator, Marks, Result};
+use crate::eval::{Budget, EvalError, Evaluator, Marks, Result, faults};
 use crate::files::Repository;
 use crate::module::{
     Argument, Backend, CalledModules, Declared, ModuleCache, ResolvedModule, local_cycles,
 };
 use crate::syntax::{Expr, File};
 use crate::value::{Text, Value};
-
-/// Parsing something broken can be slow, so a root may not do it often.
-const STEPS_FOR_A_FAULT: u64 = 50_000;
 
 pub type Bindings = Vec<(Text, Value)>;
 
@@ -197,29 +194,11 @@ impl<'a> Evaluation<'a> {
     }
 
     pub(super) fn report(&self, finding: Diagnostic) {
-        let mut problems = self.problems.borrow_mut();
-        // A used-up budget fails everything after it, and one finding says it all.
-        let repeats = |earlier: &Diagnostic| {
-            earlier.message == finding.message
-                && (earlier.place == finding.place || finding.code == Code::Limit)
-        };
-        if !problems.iter().rev().take(32).any(repeats) {
-            problems.push(finding);
-        }
+        faults::report(&mut self.problems.borrow_mut(), finding);
     }
 
-    /// A failure becomes an unknown, so that it spoils only what needs the value. Terraform's `try`
-    /// does not reach across names either.
     pub(super) fn settle(&self, result: Result<Value>, subject: impl FnOnce() -> String) -> Value {
-        result.unwrap_or_else(|error| {
-            if !error.is_invalid() {
-                self.report(error.finding());
-                if error.kind == ErrorKind::Syntax {
-                    let _ = self.budget.spend(STEPS_FOR_A_FAULT);
-                }
-            }
-            error.as_unknown(&subject())
-        })
+        faults::settle(result, subject, &self.budget, |finding| self.report(finding))
     }
 
     pub(super) fn try_expr(

@@ -8,14 +8,11 @@ use rustc_hash::FxHashMap;
 
 use super::files::{ConfigFile, ConfigFiles, Loaded};
 use crate::diagnostic::{Code, Diagnostic, Place};
-use crate::eval::{Budget, ErrorKind, Result};
+use crate::eval::{Budget, Result, faults};
 use crate::files::{Kind, Repository, path};
 use crate::instance::ReferencedFile;
 use crate::module::names;
 use crate::value::{Cause, Pattern, Value};
-
-/// Parsing something broken can be slow, so a unit may not do it often.
-const STEPS_FOR_A_FAULT: u64 = 50_000;
 
 pub type Environment<'a> = &'a dyn Fn(&str) -> Option<Pattern>;
 
@@ -150,27 +147,10 @@ impl<'a> Reader<'a> {
     }
 
     pub fn report(&self, finding: Diagnostic) {
-        let problems = &mut self.notes.borrow_mut().problems;
-        // A used-up budget fails everything after it, and one finding says it all.
-        let repeats = |earlier: &Diagnostic| {
-            earlier.message == finding.message
-                && (earlier.place == finding.place || finding.code == Code::Limit)
-        };
-        if !problems.iter().rev().take(32).any(repeats) {
-            problems.push(finding);
-        }
+        faults::report(&mut self.notes.borrow_mut().problems, finding);
     }
 
-    /// A failure becomes an unknown, so that it spoils only what needs the value.
     pub fn settle(&self, result: Result<Value>, subject: impl FnOnce() -> String) -> Value {
-        result.unwrap_or_else(|error| {
-            if !error.is_invalid() {
-                self.report(error.finding());
-            }
-            if error.kind == ErrorKind::Syntax {
-                let _ = self.budget.spend(STEPS_FOR_A_FAULT);
-            }
-            error.as_unknown(&subject())
-        })
+        faults::settle(result, subject, &self.budget, |finding| self.report(finding))
     }
 }
