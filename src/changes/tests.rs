@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::detect::at_commit;
 use super::{Comparison, Purpose, Request, Scope, select};
-use crate::analysis::{Analysis, Depth};
+use crate::analysis::{Analysis, Depth, Keep, Options, analyse};
 use crate::testing::{Sample, read, root};
 use crate::workspace::Workspace;
 
@@ -92,6 +92,21 @@ fn only_touched_units_are_summarised_again() {
     let pairs = analysis.summaries.iter().zip(&before.summaries);
     let is_shared: Vec<bool> = pairs.map(|(now, then)| Arc::ptr_eq(now, then)).collect();
     assert_eq!(is_shared, [false, true, true]);
+}
+
+#[test]
+fn what_is_kept_changes_no_selection() {
+    let sample = three_roots();
+    sample.write("modules/m/main.tf", "locals { a = file(\"../data/a\") }");
+    sample.write("dns/terraform.tfvars", "");
+    sample.commit();
+    sample.write("data/a", "");
+    sample.write("dns/terraform.tfvars", "a = 1");
+    sample.commit();
+    for keep in [Keep::Summary, Keep::Inputs, Keep::Inspection, Keep::Files] {
+        let analysis = analyse(&Options { keep, ..sample.options() }).unwrap();
+        assert_eq!(select(&analysis, &last_commit()).unwrap().chosen, [true, true, false]);
+    }
 }
 
 /// Writes, links or removes one thing, in any of the ways that can reach a unit.

@@ -79,7 +79,7 @@ pub fn run(workspace: &Workspace, model: &Model, depth: Depth) -> Vec<Diagnostic
         }
     }
     let findings = on_worker_threads(|| {
-        checks.par_iter().flat_map_iter(|check| check(workspace, model)).collect()
+        checks.par_iter().with_max_len(1).flat_map_iter(|check| check(workspace, model)).collect()
     });
     severity::settle(options, model, findings)
 }

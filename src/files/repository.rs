@@ -368,8 +368,10 @@ pub(super) fn is_lossy(path: &str) -> bool {
 }
 
 fn read_up_to(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    // Most files fit, and asking for the size costs more than the read that finds the end.
-    let mut bytes = Vec::with_capacity(8 << 10);
-    fs::File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
+    let file = fs::File::open(path)?;
+    let size = file.metadata()?.len().min(limit + 1);
+    let mut bytes = Vec::with_capacity(size as usize);
+    // Knowing the size saves the read that would find the end.
+    file.take(size).read_to_end(&mut bytes)?;
     Ok(bytes)
 }

@@ -231,14 +231,13 @@ impl<'r> ReadInstance<'r> {
         };
         match &argument.expr()?.kind {
             ExprKind::Object(entries) if entries.iter().all(|(key, _)| key.as_str().is_some()) => {
-                let named = entries.iter().filter_map(|(key, expr)| {
-                    Some((key.as_str().filter(|name| is_address_setting(name))?, expr))
-                });
-                Ok(Value::object(
-                    named
-                        .map(|(name, expr)| (name.into(), self.part(argument, name, expr)))
-                        .collect(),
-                ))
+                let mut settings = BTreeMap::new();
+                for (key, expr) in entries {
+                    if let Some(name) = key.as_str().filter(|name| is_address_setting(name)) {
+                        settings.insert(name.into(), self.part(argument, name, expr));
+                    }
+                }
+                Ok(Value::object(settings))
             }
             _ => Ok(self.value(argument)),
         }

@@ -1,5 +1,9 @@
 //! A row for each backend: which settings name a state, and the object that they come to.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
 use super::address::Origin;
 use crate::diagnostic::{UNKNOWN_PART, public_parts};
 use crate::files::path;
@@ -152,10 +156,11 @@ impl Family {
 
 /// Whether a setting of this name is part of an address, for any backend.
 pub fn is_address_setting(name: &str) -> bool {
-    name == "workspaces"
-        || FAMILIES
-            .iter()
-            .any(|family| family.container.contains(&name) || family.naming.contains(&name))
+    static NAMES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
+        let names = FAMILIES.iter().flat_map(|one| one.container.iter().chain(one.naming));
+        names.copied().chain(["workspaces"]).collect()
+    });
+    NAMES.contains(name)
 }
 
 /// The settings of a backend's block that every named state has.

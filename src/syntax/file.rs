@@ -10,7 +10,7 @@ use super::error::{Result, invalid, limit};
 use super::scan::Scanned;
 use super::{Expr, Span, SyntaxError, json, parse, scan, template};
 use crate::diagnostic::{Code, Diagnostic, Place};
-use crate::files::text;
+use crate::files::{path, text};
 use crate::value::Text;
 
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -94,12 +94,12 @@ impl Block {
 impl File {
     /// Reads JSON if the file's name says so, and native syntax otherwise.
     pub fn scan(path: String, bytes: Vec<u8>) -> File {
-        let name = path.rsplit('/').next().unwrap_or_default();
+        let name = path::name(&path);
         let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
         // A sample such as `prod.tfvars.json.example` is JSON, and `policy.json.tf` is not.
         let is_json = ends_in(&[".json"])
-            || (name.contains(".json.")
-                && !ends_in(&[".tf", ".tofu", ".tfvars", ".tfbackend", ".hcl"]));
+            || (!ends_in(&[".tf", ".tofu", ".tfvars", ".tfbackend", ".hcl"])
+                && name.contains(".json."));
         if bytes.len() as u64 > MAX_FILE_BYTES {
             let message = format!("the file is larger than {} MB", MAX_FILE_BYTES >> 20);
             return File {
