@@ -69,9 +69,10 @@ fn first_line(output: Vec<u8>) -> String {
 
 /// Only ids come out of here, so git never takes a name for an option.
 fn resolve(top: &str, name: &str) -> Option<String> {
-    let spellings = [name.to_string(), format!("origin/{name}")]
-        .into_iter()
-        .filter(|_| !name.starts_with('-') && !name.is_empty());
+    if name.starts_with('-') || name.is_empty() {
+        return None;
+    }
+    let spellings = [name.to_string(), format!("origin/{name}")].into_iter();
     let mut commits = spellings.filter_map(|name| {
         git::run(
             top,

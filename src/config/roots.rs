@@ -36,7 +36,7 @@ section! {
         pub deployments: BTreeMap<String, DeploymentRule> as Names<DeploymentRule>,
         /// A path with `{deployment}` in it: one deployment for each file found, which is given to
         /// Terraform as a var file or, if it is named like one, a backend file. Or a JSON or YAML file
-    /// that lists the names, such as `envs.json#environments.name`.
+        /// that lists the names, such as `envs.json#environments.name`.
         pub deployments_from: Option<String>,
     }
 }

@@ -97,9 +97,11 @@ impl Evaluator<'_> {
 
     fn can(&mut self, argument: &Expr) -> Result<Value> {
         Ok(match self.attempt(argument)? {
-            Ok(value) => match value.first_cause().filter(|_| may_fail(argument, &value)) {
-                Some(cause) => Value::partly_known(cause.clone(), Type::Bool, Known::Nothing),
-                None => true.into(),
+            Ok(value) => match value.first_cause() {
+                Some(cause) if may_fail(argument, &value) => {
+                    Value::partly_known(cause.clone(), Type::Bool, Known::Nothing)
+                }
+                _ => true.into(),
             },
             Err(_) => false.into(),
         })

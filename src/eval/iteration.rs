@@ -140,7 +140,7 @@ fn object_of(items: Vec<Item>, doubt: Option<&Cause>, groups: bool) -> Result<Va
         }
     }
     object.sure.extend(grouped.into_iter().map(|(name, values)| (name, Value::tuple(values))));
-    if let Some(cause) = object.doubt.clone().filter(|_| groups) {
+    if groups && let Some(cause) = object.doubt.clone() {
         // Any group may gain any of the doubtful values.
         let sure = object.sure.values().flat_map(|group| group.as_items().unwrap_or_default());
         let all = sure.chain(object.possible.iter().map(|(_, value)| value)).cloned().collect();

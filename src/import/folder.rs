@@ -24,7 +24,7 @@ pub fn check_free(out: &Path, force: bool) -> Result<(), ImportError> {
 pub fn write(out: &Path, files: &BTreeMap<String, String>) -> io::Result<()> {
     let out = std::path::absolute(out)?;
     let exists = out.is_dir();
-    let beside = out.parent().filter(|_| !exists).unwrap_or(&out);
+    let beside = if exists { &out } else { out.parent().unwrap_or(&out) };
     fs::create_dir_all(beside)?;
     let stage = tempfile::Builder::new().prefix(".terraci-").tempdir_in(beside)?;
 

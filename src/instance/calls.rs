@@ -291,12 +291,8 @@ impl Evaluation<'_> {
         };
         let members = &children.members;
         self.budget.spend(members.len() as u64 / 8)?;
-        if let Some(key) = steps
-            .first()
-            .filter(|_| children.shape != Shape::Single)
-            .map(key_of)
-            .transpose()?
-            .flatten()
+        if children.shape != Shape::Single
+            && let Some(key) = steps.first().map(key_of).transpose()?.flatten()
             && let Some((repeat, child)) = members
                 .iter()
                 .find(|(repeat, _)| repeat.key.as_ref() == Some(&key) && key.is_wholly_known())

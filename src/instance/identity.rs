@@ -99,11 +99,11 @@ impl BlockScope<'_> {
         let mut fields = Vec::new();
         for filter in self.nested("filter", ["name", "values"]) {
             let [name, values] = &filter.values;
-            let field = match name.as_str().filter(|_| filter.surely_exists) {
-                Some(name) => {
+            let field = match name.as_str() {
+                Some(name) if filter.surely_exists => {
                     Field::of(TABLE.filters.get(name).map_or(name, |it| it).to_string(), values)
                 }
-                None => Some(Field::unknown("filter", Cause::new("a `filter`", "is not known"))),
+                _ => Some(Field::unknown("filter", Cause::new("a `filter`", "is not known"))),
             };
             let with_wildcards = |text: &str| text.replace(['*', '?'], &WILDCARD.to_string());
             fields.extend(field.map(|field| field.respelt(with_wildcards)));

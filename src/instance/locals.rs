@@ -18,7 +18,9 @@ impl Evaluation<'_> {
         let locals = &instance.module.locals().values;
         let mut seen = FxHashSet::default();
         let mut path = vec![(start, local_cycles::referred_by(start))];
-        while let Some((local, below)) = path.last_mut().filter(|_| self.budget.spend(1).is_ok()) {
+        while let Some((local, below)) = path.last_mut()
+            && self.budget.spend(1).is_ok()
+        {
             let Some(name) = below.pop() else {
                 let name = Name::Local(local.name.clone());
                 path.pop();
@@ -29,12 +31,9 @@ impl Evaluation<'_> {
             };
             let is_new = seen.insert(name)
                 && !instance.values.borrow().contains_key(&Name::Local(name.into()));
-            path.extend(
-                locals
-                    .get(name)
-                    .filter(|_| is_new)
-                    .map(|next| (next, local_cycles::referred_by(next))),
-            );
+            if is_new && let Some(next) = locals.get(name) {
+                path.push((next, local_cycles::referred_by(next)));
+            }
         }
     }
 

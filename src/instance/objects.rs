@@ -310,7 +310,7 @@ impl BlockScope<'_> {
 
 /// Takes a name out of an ARN, path or e-mail address. The scopes in it are added to `conditions`.
 fn in_plain_form(type_name: &str, mut name: Field, conditions: &mut Vec<Field>) -> Field {
-    let Some(provider) = TABLE.provider(type_name).filter(|_| !name.is_tag()) else { return name };
+    let (Some(provider), false) = (TABLE.provider(type_name), name.is_tag()) else { return name };
     let is_alone = name.values.len() == 1;
     for value in &mut name.values {
         for form in &provider.forms {

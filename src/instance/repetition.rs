@@ -150,7 +150,7 @@ fn each_of(collection: &Value) -> Vec<Repeat> {
             entries.into_iter().take((MAX_INSTANCES + 1).saturating_sub(repeats.len()))
         {
             let key = if is_sequence && !value.ty().is_dictionary() { value.clone() } else { key };
-            let doubt = doubt.filter(|_| !is_sure(&key)).cloned();
+            let doubt = if is_sure(&key) { None } else { doubt.cloned() };
             let (key, value) = (key.sensitive_if(sensitive), value.sensitive_if(sensitive));
             repeats.push(repeat("each", &[("key", &key), ("value", &value)], doubt));
         }

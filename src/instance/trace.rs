@@ -115,11 +115,10 @@ impl Tracer<'_> {
         match value {
             Value::Dict(dict) => {
                 let entries = dict.entries().iter().filter_map(|(name, value)| {
-                    let part = self.parts_in_address(value).filter(|_| !is_secret_setting(name));
-                    match part {
-                        Some(part) => Some(format!("{name} = {part}")),
-                        None if self.address.contains(&**name) => Some(format!("{name} = …")),
-                        None => None,
+                    match self.parts_in_address(value) {
+                        Some(part) if !is_secret_setting(name) => Some(format!("{name} = {part}")),
+                        _ if self.address.contains(&**name) => Some(format!("{name} = …")),
+                        _ => None,
                     }
                 });
                 let entries = Vec::from_iter(entries);
@@ -198,7 +197,7 @@ impl Tracer<'_> {
                 ),
             };
             let result = self.evaluation.try_expr(instance, file, &plain, bindings);
-            let Some(found) = result.ok().filter(|_| !is_bound) else { continue };
+            let (Ok(found), false) = (result, is_bound) else { continue };
             let found = found.sensitive_if(is_secret);
             let mut input = self.leaf(&subject, &found);
             self.add_origin(&mut input, instance, root, &names, &found, depth + 1);

@@ -118,8 +118,9 @@ impl Module {
 
     fn add(&mut self, file: Arc<File>, tofu: bool) {
         self.problems.extend(file.error.iter().map(|error| file.finding(error)));
-        if let Some(stray) =
-            file.top.attributes.first().filter(|_| !file.is_json() && file.error.is_none())
+        if !file.is_json()
+            && file.error.is_none()
+            && let Some(stray) = file.top.attributes.first()
         {
             let help = "move it into a block, or into a .tfvars file";
             self.problems.push(
@@ -127,12 +128,13 @@ impl Module {
                     .at(file.place(stray.name)),
             );
         }
-        let from_json = KINDS
-            .iter()
-            .filter(|_| file.is_json())
-            .map(|(kind, labels)| nested_in(&file, &file.top, kind, *labels));
-        let from_json: Vec<Block> =
-            from_json.flat_map(|found| self.or_note(found).unwrap_or_default()).collect();
+        let mut from_json = Vec::new();
+        if file.is_json() {
+            for (kind, labels) in KINDS {
+                let blocks = nested_in(&file, &file.top, kind, labels);
+                from_json.extend(self.or_note(blocks).unwrap_or_default());
+            }
+        }
         for block in file.top.blocks.iter().chain(&from_json) {
             let sorted = self.sort_block(&file, *block, tofu);
             self.or_note(sorted);

@@ -292,7 +292,7 @@ fn shell_steps(commands: &[String]) -> impl Iterator<Item = Step> {
 
 /// The workspace that the job's own steps choose. A hosted one is among the job's variables.
 fn own_workspace(unit: &Unit) -> Option<&str> {
-    unit.settings.workspace.as_deref().filter(|_| !is_hosted(unit))
+    if is_hosted(unit) { None } else { unit.settings.workspace.as_deref() }
 }
 
 /// The lock file goes too: if it is not committed, a later `init` may choose newer providers.

@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::backends::{Family, Settings, joined};
 use crate::eval::access;
-use crate::value::{Cause, MAX_OPTIONS, Pattern, Value};
+use crate::value::{Cause, Known, MAX_OPTIONS, Pattern, Value};
 
 /// Where relative paths start.
 #[derive(Clone, Copy)]
@@ -179,8 +179,9 @@ impl Address {
 
     /// The objects of all other workspaces, for a root that may be run in any.
     pub(super) fn any_other_object(&self) -> Option<Pattern> {
-        let (before, after) =
-            self.others.as_ref().filter(|_| self.workspace == StateWorkspace::Any)?;
+        let (Some((before, after)), StateWorkspace::Any) = (&self.others, &self.workspace) else {
+            return None;
+        };
         Some(joined(&[before, &Pattern::hole(Cause::new("workspace", "may be any")), after]))
     }
 
@@ -247,11 +248,8 @@ pub(super) fn may_be_equal(a: &Pattern, b: &Pattern) -> bool {
 }
 
 fn choice_in(value: &Value) -> Option<Cause> {
-    let value = value.unmarked();
-    value
-        .as_unknown()
-        .filter(|_| !std::ptr::eq(value.options().as_ptr(), value))
-        .map(|unknown| unknown.cause.clone())
+    let unknown = value.unmarked().as_unknown()?;
+    matches!(unknown.known, Known::OneOf(_)).then(|| unknown.cause.clone())
 }
 
 /// `name` may be dotted. JSON and older versions write `workspaces` as a list of one object.

@@ -248,8 +248,11 @@ impl<'a> StateIndex<'a> {
 
     /// A local state is at the very path that is read, so there is nothing to go by but that.
     pub(super) fn nameless_at(&self, path: &str, read: &Address) -> Vec<usize> {
-        let writers = self.nameless.get(path).filter(|_| path != "." && read.family != "local");
-        writers
+        if path == "." || read.family == "local" {
+            return Vec::new();
+        }
+        self.nameless
+            .get(path)
             .into_iter()
             .flatten()
             .copied()

@@ -49,8 +49,8 @@ impl Index {
             };
             self.neighbourhoods(&writer.path).into_iter().for_each(|folder| add(folder, folder));
             // With no pattern to say so, any root may be a submodule of its parent folder.
-            if let Some(grandparent) =
-                path::ancestors(&writer.path).nth(2).filter(|_| self.pattern_length.is_none())
+            if self.pattern_length.is_none()
+                && let Some(grandparent) = path::ancestors(&writer.path).nth(2)
             {
                 add(grandparent, grandparent);
                 add(path::parent(&writer.path), grandparent);

@@ -65,12 +65,17 @@ impl<'a> Reader<'a> {
             expr = Expr { span: Span::new(start, self.lexer.at), kind };
         }
         if self.takes_operators && self.take(" ? ") {
-            let chosen = self.expression().filter(|_| self.take(" : "))?;
+            let chosen = self.expression_before(" : ")?;
             let kind = ExprKind::Conditional(Box::new([expr, chosen, self.expression()?]));
             expr = Expr { span: Span::new(start, self.lexer.at), kind };
         }
         self.depth -= 1;
         Some(expr)
+    }
+
+    fn expression_before(&mut self, sign: &str) -> Option<Expr> {
+        let expr = self.expression()?;
+        self.take(sign).then_some(expr)
     }
 
     fn operator(&mut self) -> Option<BinaryOp> {
@@ -113,7 +118,7 @@ impl<'a> Reader<'a> {
             if self.take(".") {
                 steps.push(Step::Attribute(self.name()?.into()));
             } else if self.take("[") {
-                steps.push(Step::Index(self.expression().filter(|_| self.take("]"))?));
+                steps.push(Step::Index(self.expression_before("]")?));
             } else {
                 return Some(ExprKind::Reference(name, steps));
             }
@@ -143,7 +148,10 @@ impl<'a> Reader<'a> {
                 ExprKind::Literal(Value::string(self.name()?))
             };
             let key = Expr { span: Span::new(start, self.lexer.at), kind };
-            self.lexer.blanks(false).ok().filter(|()| self.take("=") || self.take(":"))?;
+            self.lexer.blanks(false).ok()?;
+            if !self.take("=") && !self.take(":") {
+                return None;
+            }
             self.lexer.blanks(false).ok()?;
             entries.push((key, self.value()?));
         }
@@ -186,12 +194,16 @@ impl<'a> Reader<'a> {
             if is_closed && parts.is_empty() {
                 return Some(ExprKind::Literal(Value::string(text)));
             }
-            parts.extend((!text.is_empty()).then(|| Part::Text(text.into())));
+            if !text.is_empty() {
+                parts.push(Part::Text(text.into()));
+            }
             if is_closed {
                 return Some(ExprKind::of_parts(parts, true));
             }
-            (self.take("$") && self.take("{")).then_some(())?;
-            parts.push(Part::Interpolation(self.expression().filter(|_| self.take("}"))?));
+            if !self.take("${") {
+                return None;
+            }
+            parts.push(Part::Interpolation(self.expression_before("}")?));
         }
     }
 }

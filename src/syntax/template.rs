@@ -60,13 +60,14 @@ fn finish(
     indented: bool,
 ) -> Literals {
     for (index, (range, pieces)) in ranges.iter().zip(&mut pieces).enumerate() {
-        if let Some(first) =
-            pieces.first_mut().filter(|_| index > 0 && text[..range.start].ends_with("~}"))
+        if index > 0
+            && text[..range.start].ends_with("~}")
+            && let Some(first) = pieces.first_mut()
         {
             *first = first.trim_start().to_string();
         }
         let strips_before = index + 1 < ranges.len() && text[range.end + 2..].starts_with('~');
-        if let Some(last) = pieces.last_mut().filter(|_| strips_before) {
+        if strips_before && let Some(last) = pieces.last_mut() {
             last.truncate(last.trim_end().len());
         }
     }

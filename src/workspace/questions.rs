@@ -46,11 +46,11 @@ impl Workspace {
     /// Which outputs are taken from a read.
     pub fn output_use(&self, read: &StateKey) -> OutputUse {
         let (modules, block) = (&self.project.modules, &read.instance);
-        match self.inspection(&block.module).filter(|_| block.laid_over_by.is_none()) {
-            Some(inspection) => inspection.output_uses[block.index].clone(),
-            None => {
-                on_worker_threads(|| output_use(modules, &self.module_with(block), block.index))
+        match self.inspection(&block.module) {
+            Some(inspection) if block.laid_over_by.is_none() => {
+                inspection.output_uses[block.index].clone()
             }
+            _ => on_worker_threads(|| output_use(modules, &self.module_with(block), block.index)),
         }
     }
 
@@ -68,7 +68,7 @@ impl Workspace {
     }
 
     pub fn inspection_of(&self, unit: &Unit) -> Option<&Inspection> {
-        self.inspection(&unit.path).filter(|_| unit.kind == UnitKind::Terraform)
+        if unit.kind == UnitKind::Terraform { self.inspection(&unit.path) } else { None }
     }
 
     /// For each of the units, the files that its plan can depend on beyond its own folder.

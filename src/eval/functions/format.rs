@@ -88,9 +88,9 @@ fn format(call: &Call, values: &[Value]) -> Result {
                 weight = weight.saturating_add((text.len() as u64).saturating_sub(value.weight()));
                 out.push_text(&text);
             }
-            Some(cause) => match value.to_pattern().filter(|_| is_verbatim(&verb)) {
-                Some(pattern) => out.append(&pattern),
-                None => out.push_hole(cause.clone()),
+            Some(cause) => match value.to_pattern() {
+                Some(pattern) if is_verbatim(&verb) => out.append(&pattern),
+                _ => out.push_hole(cause.clone()),
             },
         }
         rest = after;

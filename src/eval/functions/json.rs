@@ -26,7 +26,9 @@ fn write(value: &Value, out: &mut String) -> Result<()> {
         Value::Seq(seq) => {
             out.push('[');
             for (at, item) in seq.items().iter().enumerate() {
-                out.extend((at > 0).then_some(','));
+                if at > 0 {
+                    out.push(',');
+                }
                 write(item, out)?;
             }
             out.push(']');
@@ -34,7 +36,9 @@ fn write(value: &Value, out: &mut String) -> Result<()> {
         Value::Dict(dict) => {
             out.push('{');
             for (at, (key, item)) in dict.entries().iter().enumerate() {
-                out.extend((at > 0).then_some(','));
+                if at > 0 {
+                    out.push(',');
+                }
                 write_string(key, out)?;
                 out.push(':');
                 write(item, out)?;

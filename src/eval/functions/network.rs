@@ -33,7 +33,7 @@ fn address(text: &str) -> Option<IpAddr> {
 }
 
 fn decimal(text: &str) -> Option<u8> {
-    text.parse().ok().filter(|_| !text.starts_with('+'))
+    if text.starts_with('+') { None } else { text.parse().ok() }
 }
 
 fn network(text: &str) -> Result<IpNet> {

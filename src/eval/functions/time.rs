@@ -116,9 +116,10 @@ impl Time {
 pub fn from_yaml(text: &str) -> Option<Value> {
     let found = TIMESTAMP.captures(text)?;
     let has_zone = found.name("zone").is_some();
-    Time::from_parts(&found)
-        .filter(|_| has_zone == text.contains(['T', 't']))
-        .map(|it| it.to_value())
+    if has_zone != text.contains(['T', 't']) {
+        return None;
+    }
+    Time::from_parts(&found).map(|it| it.to_value())
 }
 
 fn format_date(call: &Call) -> Result {

@@ -90,7 +90,10 @@ fn with_path(name: &str, theirs: &[&str], own: &[&str]) -> Option<String> {
 
 /// `text` with the neighbour's folders replaced by ours, where both paths have the same shape.
 fn with_folders(text: &str, theirs: &[&str], own: &[&str]) -> String {
-    let folders = theirs.iter().zip(own).rev().skip(1).filter(|_| theirs.len() == own.len());
+    if theirs.len() != own.len() {
+        return text.into();
+    }
+    let folders = theirs.iter().zip(own).rev().skip(1);
     folders.fold(text.into(), |text, (old, new)| match split_at_words(&text, old) {
         Some((before, after)) => format!("{before}{new}{after}"),
         None => text,

@@ -136,9 +136,7 @@ impl Survey<'_, '_> {
                     value: value.clone(),
                 });
             }
-            if let Some((_, text)) =
-                value.as_str().filter(|_| !secret).and_then(document::reencoded)
-            {
+            if !secret && let Some((_, text)) = value.as_str().and_then(document::reencoded) {
                 self.draft.respelt.insert(path.clone(), Value::string(&text));
             }
             if !field.required && (says_nothing || derived || field.deprecated) {

@@ -128,7 +128,10 @@ fn installed(wanted: &Wanted, folder: &Path) -> Vec<Installed> {
             None => public || wanted_namespace.is_none(),
         };
         let host = (!public || wanted_host.is_some()).then_some(host);
-        for (namespace, folder) in children(&folder).into_iter().filter(|_| host_fits) {
+        if !host_fits {
+            continue;
+        }
+        for (namespace, folder) in children(&folder) {
             if wanted_namespace.as_ref().is_some_and(|wanted| *wanted != namespace) {
                 continue;
             }

@@ -73,7 +73,9 @@ impl Variable {
             Item::code("type", constraint(&self.ty)),
         ];
         // Left unset, the provider looks for its credentials in the environment as usual.
-        items.extend(self.value.is_none().then(|| Item::code("default", "null")));
+        if self.value.is_none() {
+            items.push(Item::code("default", "null"));
+        }
         items.push(Item::code("sensitive", "true"));
         Item::Block(format!("variable {}", quote(&self.name)), items)
     }
@@ -119,7 +121,9 @@ pub fn render(root: &Root) -> Result<Rendered, String> {
         let items = [import, block].into_iter().chain(variables.iter().map(Variable::block));
         items.for_each(|item| add(UNFINISHED_FILE, item));
     }
-    for secret in secrets.iter().filter(|_| root.write_secrets) {
+    let (written, unwritten): (&[_], &[_]) =
+        if root.write_secrets { (&secrets, &[]) } else { (&[], &secrets) };
+    for secret in written {
         let value = secret.value.as_ref().unwrap_or(&Value::NULL);
         // A variables file cannot call functions.
         add(SECRETS_FILE, Item::code(&secret.name, value.to_string()));
@@ -136,8 +140,7 @@ pub fn render(root: &Root) -> Result<Rendered, String> {
             format!("line {line} of {name} would not be valid HCL: {}", error.message())
         })?;
     }
-    let unset =
-        secrets.iter().filter(|_| !root.write_secrets).map(|one| one.name.clone()).collect();
+    let unset = unwritten.iter().map(|one| one.name.clone()).collect();
     let places = (0..root.objects.len()).filter(|&at| root.objects[at].setback.is_none());
     let imports = places.zip(finished);
     Ok(Rendered {

@@ -19,7 +19,7 @@ const TAKEN_FILES: [&str; 6] =
 pub fn given(object: &Configured) -> Option<String> {
     let Configured { found, config, .. } = object;
     let is_public = |name: &str| found.kind.block.fields.get(name).is_some_and(|f| !f.sensitive);
-    let public = |name: &str| member(config, name).filter(|_| is_public(name));
+    let public = |name: &str| if is_public(name) { member(config, name) } else { None };
     let entries = || config.as_entries().into_iter().flatten().filter(|(name, _)| is_public(name));
 
     let tag = public("tags").and_then(|tags| text(tags, "Name").or(text(tags, "name")));

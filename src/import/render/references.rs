@@ -57,7 +57,7 @@ fn owners<'o>(objects: &[&'o Configured]) -> BTreeMap<&'o str, Vec<Target>> {
         for attribute in HANDLES {
             let field = found.kind.block.fields.get(attribute);
             let usable = field.is_some_and(|field| !field.sensitive && !field.deprecated);
-            if let Some(value) = text(&found.instance.state, attribute).filter(|_| usable) {
+            if usable && let Some(value) = text(&found.instance.state, attribute) {
                 let assigned = value.len() >= MIN_ASSIGNED
                     && value.contains(|c: char| c.is_ascii_digit() || c == ':')
                     && !configured.contains(value);

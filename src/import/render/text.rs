@@ -67,7 +67,8 @@ impl Expr {
         let (outer, inner) = (INDENT.repeat(depth), INDENT.repeat(depth + 1));
         match self {
             Expr::Code(code) => code.clone(),
-            Expr::Text(text) => heredoc(text, &outer).filter(|_| ends_line).unwrap_or(quote(text)),
+            Expr::Text(text) if ends_line => heredoc(text, &outer).unwrap_or(quote(text)),
+            Expr::Text(text) => quote(text),
             Expr::Json(document) => format!("jsonencode({})", document.print(depth, false)),
             Expr::List(items) => {
                 let items: Vec<String> =

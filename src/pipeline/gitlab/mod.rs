@@ -34,8 +34,7 @@ pub fn reason_not_to_apply(env: Environment) -> Option<&'static str> {
     }
     // A tag may be named like the default branch.
     let branch = env("CI_COMMIT_BRANCH").or_else(|| env("CI_COMMIT_REF_NAME"));
-    let branch = branch.filter(|_| env("CI_COMMIT_TAG").is_none());
-    (branch.is_none() || branch != env("CI_DEFAULT_BRANCH"))
+    (env("CI_COMMIT_TAG").is_some() || branch.is_none() || branch != env("CI_DEFAULT_BRANCH"))
         .then_some("it is not for the default branch")
 }
 

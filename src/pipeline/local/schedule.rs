@@ -62,7 +62,9 @@ impl<'a> Schedule<'a> {
         if matches!(ending, Ending::Done(_)) {
             for &waiter in &self.waiters[root] {
                 self.unmet[waiter] -= 1;
-                self.ready.extend((self.unmet[waiter] == 0).then_some(waiter));
+                if self.unmet[waiter] == 0 {
+                    self.ready.insert(waiter);
+                }
             }
         }
         self.endings[root] = ending;
