@@ -80,7 +80,7 @@ pub fn changes_since(
             .push("the base is the very commit being run, so nothing has changed".into());
     }
     let (earlier, today) = on_worker_threads(|| {
-        rayon::join(|| at_commit(analysis, base, Depth::Graph), || Owners::by_inputs(analysis))
+        rayon::join(|| at_commit(analysis, base, Depth::Nothing), || Owners::by_inputs(analysis))
     });
     let Some(earlier) = earlier? else { return Ok(changes) };
     let before = &earlier.analysis;

@@ -62,7 +62,8 @@ impl Diff {
             Some(_) => Ok(Vec::new()),
             None => git::run(dir, &["ls-files", "-z", "--others", "--exclude-standard"]),
         };
-        let (changed, untracked) = rayon::join(|| git::run(dir, &arguments), list_untracked);
+        // The search for untracked files takes longer and uses one thread, so it starts first.
+        let (untracked, changed) = rayon::join(list_untracked, || git::run(dir, &arguments));
 
         let (objects, changed) = (Objects::new(dir), changed?);
         let mut fields = git::fields(&changed);

@@ -36,7 +36,7 @@ pub fn removed_since_commits<'c>(
     }
     let mut removed = BTreeSet::new();
     for (commit, missing) in by_commit {
-        if let Ok(Some(earlier)) = at_commit(analysis, commit, Depth::Graph) {
+        if let Ok(Some(earlier)) = at_commit(analysis, commit, Depth::Nothing) {
             removed.extend(
                 missing.iter().filter_map(|one| one.if_removed(analysis, &earlier.analysis)),
             );

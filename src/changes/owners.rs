@@ -386,7 +386,7 @@ fn links_and_candidates(analysis: &Analysis) -> (BTreeSet<String>, Vec<String>) 
         let candidates = folder.files.iter().filter(|file| surroundings::is_candidate(&file.name));
         files.extend(candidates.map(|file| path::child(&folder.path, &file.name)));
     }
-    for tracked in analysis.repository().tracked().unwrap_or_default() {
+    for tracked in analysis.repository().tracked(surroundings::is_candidate).unwrap_or_default() {
         if tracked.is_link {
             links.insert(tracked.path.clone());
         }

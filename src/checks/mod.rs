@@ -26,6 +26,8 @@ use crate::workspace::{Workspace, on_worker_threads};
 /// How much is checked.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Depth {
+    /// For a commit of which only the model is wanted.
+    Nothing,
     /// What the summaries show, and whatever `checks:` makes an error.
     Graph,
     /// Also what takes parsing every block, as `validate` does.
@@ -66,6 +68,9 @@ const COSTLY_CHECKS: &[(Code, Check)] = &[
 
 /// The findings, most serious first, with `checks:` and the selection applied.
 pub fn run(workspace: &Workspace, model: &Model, depth: Depth) -> Vec<Diagnostic> {
+    if depth == Depth::Nothing {
+        return Vec::new();
+    }
     let (options, mut checks) = (&workspace.project.options, CHECKS.to_vec());
     if depth == Depth::Everything {
         checks.push(files::syntax);

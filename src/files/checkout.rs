@@ -28,15 +28,20 @@ fn git_dir(top: &Path) -> PathBuf {
 }
 
 impl Repository {
-    /// Everything that git tracks, also outside the analysed folder. Empty without git.
-    pub fn tracked(&self) -> io::Result<Vec<Tracked>> {
+    /// The links that git tracks, and the files with a `wanted` name, also outside the analysed
+    /// folder. Empty without git.
+    pub fn tracked(&self, wanted: impl Fn(&str) -> bool) -> io::Result<Vec<Tracked>> {
         let Some(top) = self.git_top() else { return Ok(Vec::new()) };
         let output = git::run(top, &["ls-files", "-z", "-t", "--stage"])?;
         let entries = git::fields(&output).filter_map(|entry| {
             // An entry reads `TAG MODE ID STAGE`, a tab and the path.
             let (about, file) = entry.split_once('\t')?;
-            let mut about = about.split(' ');
-            let (tag, mode, id) = (about.next()?, about.next()?, about.next()?);
+            let mut about = about.split([' ']);
+            let (tag, mode) = (about.next()?, about.next()?);
+            if mode != LINK_MODE && !wanted(path::name(file)) {
+                return None;
+            }
+            let id = about.next()?;
             Some(Tracked {
                 path: self.path_from_top(file),
                 is_link: mode == LINK_MODE,
@@ -61,7 +66,7 @@ impl Repository {
             return Ok(self);
         }
         let (objects, mut overlay) = (Objects::new(top), Overlay::new());
-        for Tracked { path, is_link, left_out } in self.tracked()? {
+        for Tracked { path, is_link, left_out } in self.tracked(|_| true)? {
             if let Some(blob) = left_out.map(|id| objects.blob(&id)) {
                 overlay
                     .insert(path, if is_link { Content::Link(blob) } else { Content::File(blob) });
