@@ -196,7 +196,8 @@ impl Repository {
         self.record(folder);
         let is_lossy_folder = is_lossy(folder);
         let on_disk = fs::read_dir(self.native(folder)).and_then(|entries| {
-            let entries = entries.map(|entry| {
+            let mut listed = Vec::with_capacity(8);
+            for entry in entries {
                 let entry = entry?;
                 let real = entry.file_name();
                 let name = EcoString::from(real.to_string_lossy());
@@ -204,9 +205,9 @@ impl Repository {
                 if !is_exact && let Ok(mut native) = self.location.not_utf8.lock() {
                     native.insert(path::child(folder, &name), entry.path());
                 }
-                Ok(Entry { name, kind: entry.file_type()?.into() })
-            });
-            entries.collect::<io::Result<Vec<Entry>>>()
+                listed.push(Entry { name, kind: entry.file_type()?.into() });
+            }
+            Ok(listed)
         });
         if !self.overlay.is_empty() && self.overlay_below(folder).next().is_some() {
             return Ok(self.with_overlay_entries(folder, on_disk.unwrap_or_default()));
@@ -364,7 +365,7 @@ impl Repository {
 
 /// Whether a path has lost bytes that are not UTF-8.
 pub(super) fn is_lossy(path: &str) -> bool {
-    path.contains(char::REPLACEMENT_CHARACTER)
+    !path.is_ascii() && path.contains(char::REPLACEMENT_CHARACTER)
 }
 
 fn read_up_to(path: &Path, limit: u64) -> io::Result<Vec<u8>> {

@@ -99,7 +99,7 @@ impl Module {
         let var_files = var_files.map(Arc::new).collect();
         let module =
             Module { path: folder, var_files, link_targets, problems, ..Module::default() };
-        module.with(files, tofu)
+        module.with(files.collect(), tofu)
     }
 
     /// A module of files from several places. Of two backends, the earlier counts.
@@ -109,7 +109,9 @@ impl Module {
         Module { problems: Vec::new(), ..module }
     }
 
-    fn with(mut self, files: impl IntoIterator<Item = Arc<File>>, tofu: bool) -> Module {
+    fn with(mut self, files: Vec<Arc<File>>, tofu: bool) -> Module {
+        self.files.reserve_exact(files.len());
+        self.blocks.reserve_exact(files.iter().map(|file| file.top.blocks.len()).sum());
         for file in files {
             self.add(file, tofu);
         }

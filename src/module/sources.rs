@@ -22,6 +22,7 @@ pub struct Sources {
 impl Sources {
     pub fn read(repository: &Repository, folder: &Folder, tofu: bool) -> Sources {
         let mut sources = Sources { folder: folder.path.as_str().into(), ..Sources::default() };
+        sources.files.reserve(folder.files.len());
         for entry in files_to_load(folder, tofu) {
             let file = path::child(&folder.path, &entry.name);
             match sources.bytes_of(repository, &file, entry.kind) {
@@ -68,8 +69,8 @@ fn files_to_load(folder: &Folder, tofu: bool) -> Vec<&Entry> {
     let is_there = |name: String| {
         folder.files.binary_search_by(|entry| entry.name.as_str().cmp(&name)).is_ok()
     };
-    let mut files: Vec<&Entry> =
-        folder.files.iter().filter(|entry| names::is_configuration(&entry.name)).collect();
+    let mut files = Vec::from_iter(&folder.files);
+    files.retain(|entry| names::is_configuration(&entry.name));
     files.retain(|entry| match any_tofu {
         true => !names::hidden_by(&entry.name).is_some_and(is_there),
         false => !names::is_tofu_only(&entry.name),

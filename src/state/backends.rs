@@ -268,7 +268,8 @@ fn with_suffix(name: Pattern, separator: &str) -> Layout {
 }
 
 fn under_prefix(prefix: &Pattern, key: Pattern) -> Layout {
-    let after = joined(&[&Pattern::text("/"), &cleaned(&key)]);
+    let mut after = Pattern::text("/");
+    after.append(&cleaned(&key));
     Layout { others: Some((as_folder(prefix), after)), default: key }
 }
 

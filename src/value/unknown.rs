@@ -333,6 +333,11 @@ impl Pattern {
 
     /// A string if there is no hole, and an unknown string otherwise.
     pub fn into_value(self) -> Value {
+        if let [Piece::Text(text)] = self.pieces()
+            && text.is_ascii()
+        {
+            return Value::String(text.clone());
+        }
         let Some(cause) = self.causes().next().cloned() else {
             return Value::string(self.prefix());
         };
