@@ -85,6 +85,7 @@ impl Github {
         for file in fs::read_dir(repo.dir.join(".github/workflows")).unwrap().map(Result::unwrap) {
             let mut workflow = yaml(&fs::read_to_string(file.path()).unwrap());
             add_reviews_and_permissions(&mut workflow);
+            keep_output(&mut workflow);
             if file.file_name() == "terraform.yml" {
                 edit(&mut workflow);
             }
@@ -147,6 +148,16 @@ fn add_reviews_and_permissions(workflow: &mut Value) {
     }
 }
 
+/// act closes the terminal of a failed step before it has read all of it, so steps write to a file.
+fn keep_output(workflow: &mut Value) {
+    let jobs = workflow["jobs"].as_object_mut().unwrap().values_mut();
+    for step in jobs.filter_map(|job| job.get_mut("steps")?.as_array_mut()).flatten() {
+        if let Some(Value::String(script)) = step.get_mut("run") {
+            script.insert_str(0, "exec >> \"$RUN/output\" 2>&1\n");
+        }
+    }
+}
+
 impl Run {
     fn read(&self, file: &str) -> String {
         fs::read_to_string(self.folder.join(file)).unwrap_or_default()
@@ -157,7 +168,8 @@ impl Run {
         while self.read("asked").is_empty() {
             assert!(
                 self.act.try_wait().unwrap().is_none(),
-                "nobody was asked:\n{}",
+                "nobody was asked:\n{}{}",
+                self.read("output"),
                 self.read("log")
             );
             std::thread::sleep(Duration::from_millis(50));
@@ -177,7 +189,7 @@ impl Run {
     fn answer(mut self, answer: &str) -> Ended {
         fs::write(self.folder.join("answer"), answer).unwrap();
         self.act.wait().unwrap();
-        let (mut results, mut log) = (BTreeMap::new(), String::new());
+        let (mut results, mut log) = (BTreeMap::new(), self.read("output"));
         for line in self.read("log").lines() {
             let entry = serde_json::from_str(line).unwrap_or_else(|_| json!({ "msg": line }));
             let text = |key: &str| entry[key].as_str().unwrap_or_default().trim_end().to_string();
