@@ -153,7 +153,7 @@ SHAPES = [
     Shape("Roots with a rule and an added edge each", "graph", rule_for_each_root, 4_000),
     Shape("Lookups, and as many resources", "graph", lookups, 20_000),
     Shape("Findings in a .tf.json of one line", "validate", minified_json, 10_000),
-    Shape("Deployments of each of two roots", "explain b a", many_deployments, 2_000),
+    Shape("Deployments of each of two roots", "explain b a", many_deployments, 8_000),
     Shape("Callers of a module with five new files for each", AFFECTED, changed_module, 4_000),
     Shape("Partly known file names, five new files for each", AFFECTED, partly_known_files, 4_000),
     Shape("Roots, of which half are deleted", AFFECTED, half_deleted, 4_000),

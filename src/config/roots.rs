@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
-use super::GlobList;
 use super::section::section;
 use super::written::{Names, Texts, Var, Variables};
+use super::{GlobList, Source};
 
 section! {
     /// Paths are relative to the root. Every value but `match` may hold `{nearest}`, `{repo}`,
@@ -76,7 +76,8 @@ pub fn is_deployment_name(name: &str) -> bool {
 }
 
 impl RootRule {
-    /// The settings that the rule gives to every deployment.
+    /// The settings that the rule gives to every deployment. Their places are left out, since
+    /// those name all deployments and would be copied for each.
     pub fn shared(&self) -> DeploymentRule {
         DeploymentRule {
             workspace: self.workspace.clone(),
@@ -86,7 +87,7 @@ impl RootRule {
             vars: self.vars.clone(),
             backend_config: self.backend_config.clone(),
             watch: self.watch.clone(),
-            source: self.source.clone(),
+            source: Source::default(),
         }
     }
 }
