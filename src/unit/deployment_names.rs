@@ -11,11 +11,15 @@ use crate::syntax::MAX_FILE_BYTES;
 
 pub const DEPLOYMENT: &str = "{deployment}";
 
+/// Every deployment of the root carries these findings, so the last one counts the rest.
+const MAX_SKIPPED_FINDINGS: usize = 20;
+
 #[derive(Default)]
 pub struct Found {
     /// Each name, with the var or backend file that gave it. That is relative to the root.
     pub names: BTreeMap<String, Option<String>>,
     pub problems: Vec<Diagnostic>,
+    pub skipped: usize,
 }
 
 impl Found {
@@ -24,7 +28,14 @@ impl Found {
             self.names.insert(name.into(), file);
             return;
         }
-        let message = format!("{name:?} cannot name a deployment, so nothing is run for it");
+        self.skipped += 1;
+        self.problems.truncate(MAX_SKIPPED_FINDINGS - 1);
+        let message = match self.skipped.saturating_sub(MAX_SKIPPED_FINDINGS) {
+            0 => format!("{name:?} cannot name a deployment, so nothing is run for it"),
+            more => format!(
+                "{name:?} and {more} more cannot name a deployment, so nothing is run for them"
+            ),
+        };
         let help =
             "use letters, digits, `-`, `_` and `.`, or list it under `deployments` by another name";
         let finding = Diagnostic::new(Code::SkippedDeployment, message, help);

@@ -178,3 +178,19 @@ fn a_diamond_of_modules_is_not_walked_path_by_path() {
     );
     finds_the_edge(&repo);
 }
+
+#[test]
+fn thousands_of_unusable_deployment_names_are_counted() {
+    let names: Vec<String> =
+        (0..2000).flat_map(|at| [format!("w{at}"), format!("team/w{at}")]).collect();
+    let config = "roots:\n  - match: app\n    deployments_from: ../names.json\n    workspace: \"{deployment}\"\n";
+    let repo = Repo::new(&[("terraci.yaml", config)]);
+    repo.write("app/main.tf", backend("app"));
+    repo.write("names.json", serde_json::to_string(&names).unwrap());
+    let report = capped(&repo, &["validate", "-F", "json"]).ok().json();
+    let findings = report["diagnostics"].as_array().unwrap();
+    assert_eq!(findings.len(), 20);
+    assert!(findings.iter().all(|finding| finding["code"] == "skipped-deployment"));
+    let counts_the_rest = |message: &str| message.starts_with("\"team/w1999\" and 1980 more ");
+    assert!(findings.iter().any(|finding| counts_the_rest(finding["message"].as_str().unwrap())));
+}
