@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -369,8 +369,10 @@ pub(super) fn is_lossy(path: &str) -> bool {
 }
 
 fn read_up_to(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let file = fs::File::open(path)?;
-    let size = file.metadata()?.len().min(limit + 1);
+    let mut file = fs::File::open(path)?;
+    // Two seeks take less time than one request for the metadata.
+    let size = file.seek(SeekFrom::End(0))?.min(limit + 1);
+    file.rewind()?;
     let mut bytes = Vec::with_capacity(size as usize);
     // Knowing the size saves the read that would find the end.
     file.take(size).read_to_end(&mut bytes)?;

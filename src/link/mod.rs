@@ -36,27 +36,30 @@ pub fn link(
     config: &Config,
 ) -> Model {
     let units: Vec<_> = summaries.iter().map(|summary| summary.unit.clone()).collect();
+    let ignored = RuleIndex::new(&units, &config.dependencies.ignore);
+    let by_states = || -> Vec<Vec<Outcome>> {
+        let index = &state_index(summaries.iter().chain(spare), config);
+        let resolve = |(reader, summary): (UnitId, &Arc<Summary>)| {
+            let resolver = Resolver { index, config, reader };
+            let mut outcomes = resolver.outcomes(&summary.needs);
+            for outcome in &mut outcomes {
+                resolver.add_nearest(outcome);
+                outcome.restrict(units.len(), |to| ignored.names(reader, &units[to]));
+                outcome.keep_guesses_in_deployment(&units[reader], &units);
+            }
+            outcomes
+        };
+        summaries.par_iter().enumerate().map(resolve).collect()
+    };
     let by_calls = || {
         let callers = callers(summaries);
         (libraries(summaries, modules, &callers), callers)
     };
-    let (ref index, (libraries, callers)) =
-        rayon::join(|| state_index(summaries.iter().chain(spare), config), by_calls);
-    let ignored = RuleIndex::new(&units, &config.dependencies.ignore);
-    let resolve = |(reader, summary): (UnitId, &Arc<Summary>)| {
-        let resolver = Resolver { index, config, reader };
-        let mut outcomes = resolver.outcomes(&summary.needs);
-        for outcome in &mut outcomes {
-            resolver.add_nearest(outcome);
-            outcome.restrict(units.len(), |to| ignored.names(reader, &units[to]));
-            outcome.keep_guesses_in_deployment(&units[reader], &units);
-        }
-        outcomes
-    };
-    let outcomes: Vec<Vec<Outcome>> = summaries.par_iter().enumerate().map(resolve).collect();
+    // Each of these starts by building an index on one thread.
+    let (lookups, (outcomes, (libraries, callers))) =
+        rayon::join(|| lookups::outcomes(summaries, &ignored), || rayon::join(by_states, by_calls));
     let (mut declared, unmatched) = declared::edges(&units, summaries, &config.dependencies.add);
     declared.extend(dependencies::edges(&units, summaries, &ignored));
-    let lookups = lookups::outcomes(summaries, &ignored);
     let mut edges = edges::merged(&outcomes, &lookups, declared);
     let unordered = RuleIndex::new(&units, &config.dependencies.unordered);
     let order = edges::decide_order(units.len(), &mut edges, |edge| {

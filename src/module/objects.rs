@@ -49,7 +49,9 @@ impl ResolvedModule {
             let mut all = Vec::new();
             for word in ["resource", "data", "ephemeral"] {
                 let blocks = self.blocks_of(word).map(|(file, block)| Declared::new(file, block));
-                for block in merged(blocks.collect()) {
+                let blocks = merged(blocks.collect());
+                all.reserve_exact(blocks.len());
+                for block in blocks {
                     all.extend(Kind::of_block(&block.file, &block.block).map(|kind| (kind, block)));
                 }
             }

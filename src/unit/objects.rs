@@ -91,7 +91,7 @@ fn merged<T: Eq + Hash>(
             }
         }
     }
-    let mut all = Vec::new();
+    let mut all = Vec::with_capacity(facts.len() + others.len());
     for (declaration, absent_under) in facts.into_iter().zip(absent_under) {
         let is_settled = declaration.doubt.is_none() && is_known(&declaration.subject);
         let lacking = absent_under.iter().filter(|one| one.has_real_file).count();
