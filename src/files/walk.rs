@@ -3,7 +3,9 @@
 use std::io;
 use std::sync::{Mutex, OnceLock};
 
+use ecow::EcoString;
 use rayon::slice::ParallelSliceMut;
+use rustc_hash::FxHashMap;
 
 use super::footprint::Edits;
 use super::gitignore::{self, Rules};
@@ -25,6 +27,7 @@ pub struct Listing {
     pub links: Vec<String>,
     /// The folders that could not be listed, each with the cause. Sorted.
     pub unreadable: Vec<(String, String)>,
+    positions: FxHashMap<EcoString, usize>,
 }
 
 /// Which files a walk looks for, by their names.
@@ -59,7 +62,7 @@ impl Folder {
 
 impl Listing {
     pub fn position(&self, folder: &str) -> Option<usize> {
-        self.folders.binary_search_by(|found| found.path.as_str().cmp(folder)).ok()
+        self.positions.get(folder).copied()
     }
 
     pub fn folder(&self, path: &str) -> Option<&Folder> {
@@ -87,6 +90,7 @@ impl Repository {
             folders: folders.filter(|folder| !edits.touch(&folder.path)).cloned().collect(),
             links: links.filter(|link| !edits.touch(path::parent(link))).cloned().collect(),
             unreadable: unreadable.filter(|(folder, _)| !edits.touch(folder)).cloned().collect(),
+            ..Listing::default()
         };
         self.complete(kept, wanted, Some(&edits))
     }
@@ -97,6 +101,7 @@ impl Repository {
         rayon::scope(|scope| walk.visit(scope, ".".into(), Rules::above(self), false));
         let mut listing = walk.found.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner());
         listing.folders.par_sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        listing.positions = listing.folders.iter().map(|one| (&one.path).into()).zip(0..).collect();
         listing.links.sort_unstable();
         listing.unreadable.sort_unstable();
         listing

@@ -13,8 +13,6 @@ mod tests;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 pub use declared::units_called;
 pub use dependencies::Dependency;
 pub use model::{Edge, Library, LookupRead, Model, Read, Unmatched};
@@ -37,20 +35,7 @@ pub fn link(
 ) -> Model {
     let units: Vec<_> = summaries.iter().map(|summary| summary.unit.clone()).collect();
     let ignored = RuleIndex::new(&units, &config.dependencies.ignore);
-    let by_states = || -> Vec<Vec<Outcome>> {
-        let index = &state_index(summaries.iter().chain(spare), config);
-        let resolve = |(reader, summary): (UnitId, &Arc<Summary>)| {
-            let resolver = Resolver { index, config, reader };
-            let mut outcomes = resolver.outcomes(&summary.needs);
-            for outcome in &mut outcomes {
-                resolver.add_nearest(outcome);
-                outcome.restrict(units.len(), |to| ignored.names(reader, &units[to]));
-                outcome.keep_guesses_in_deployment(&units[reader], &units);
-            }
-            outcomes
-        };
-        summaries.par_iter().enumerate().map(resolve).collect()
-    };
+    let by_states = || states::outcomes(summaries, spare, &units, &ignored, config);
     let by_calls = || {
         let callers = callers(summaries);
         (libraries(summaries, modules, &callers), callers)

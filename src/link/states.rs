@@ -3,12 +3,37 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::declared::RuleIndex;
 use super::outcome::{Miss, Outcome};
 use crate::config::{Config, Glob};
+use crate::graph::UnitId;
 use crate::state::{Address, Found, StateIndex};
-use crate::unit::{Assumption, Need, StateKey, Summary};
+use crate::unit::{Assumption, Need, StateKey, Summary, Unit};
+
+/// The outcomes of each unit's reads. `units` are those of the `summaries`.
+pub(super) fn outcomes(
+    summaries: &[Arc<Summary>],
+    spare: &[Arc<Summary>],
+    units: &[Arc<Unit>],
+    ignored: &RuleIndex,
+    config: &Config,
+) -> Vec<Vec<Outcome>> {
+    let index = &state_index(summaries.iter().chain(spare), config);
+    let resolve = |(reader, summary): (UnitId, &Arc<Summary>)| {
+        let resolver = Resolver { index, config, reader };
+        let mut outcomes = resolver.outcomes(&summary.needs);
+        for outcome in &mut outcomes {
+            resolver.add_nearest(outcome);
+            outcome.restrict(units.len(), |to| ignored.names(reader, &units[to]));
+            outcome.keep_guesses_in_deployment(&units[reader], units);
+        }
+        outcomes
+    };
+    summaries.par_iter().enumerate().map(resolve).collect()
+}
 
 /// Each writer is numbered by its position among the `summaries`.
 pub fn state_index<'s>(
@@ -201,7 +226,7 @@ impl Resolver<'_, '_> {
     }
 
     /// For each address that nobody writes, finds the one that a slip may have meant.
-    pub(super) fn add_nearest(&self, outcome: &mut Outcome) {
+    fn add_nearest(&self, outcome: &mut Outcome) {
         for miss in &mut outcome.misses {
             if let Miss::External { address, nearest } = miss
                 && let Some((written, writer)) = self.index.nearest(address)

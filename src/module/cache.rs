@@ -24,8 +24,6 @@ pub struct ModuleCache {
     tofu: bool,
     /// The modules that are kept, by their folder's position in the listing.
     listed: Vec<OnceLock<Arc<ResolvedModule>>>,
-    /// Those positions. Every call looks here, several times.
-    positions: FxHashMap<Text, usize>,
     /// Called folders that the walk did not enter.
     elsewhere: Mutex<FxHashMap<String, Arc<ResolvedModule>>>,
 }
@@ -104,14 +102,12 @@ impl Target {
 impl ModuleCache {
     pub fn new(repository: Repository, listing: Listing, tofu: bool) -> ModuleCache {
         let listed = listing.folders.iter().map(|_| OnceLock::new()).collect();
-        let paths = listing.folders.iter().map(|folder| Text::from(&folder.path));
-        let positions = paths.zip(0..).collect();
-        ModuleCache { repository, listing, tofu, listed, positions, elsewhere: Mutex::default() }
+        ModuleCache { repository, listing, tofu, listed, elsewhere: Mutex::default() }
     }
 
     /// The module in `folder`, which has no link in it. It is kept for the next one who asks.
     pub fn get(&self, folder: &str) -> Arc<ResolvedModule> {
-        if let Some(&position) = self.positions.get(folder) {
+        if let Some(position) = self.listing.position(folder) {
             let load = || self.load(&self.listing.folders[position]);
             return self.listed[position].get_or_init(load).clone();
         }
@@ -196,8 +192,7 @@ impl ModuleCache {
             return Target::Remote;
         }
         let written = path::join(&module.path, &source);
-        let listed = self.positions.get(written.as_str()).map(|&at| &self.listing.folders[at]);
-        if listed.is_some_and(names::holds_configuration) {
+        if self.listing.folder(&written).is_some_and(names::holds_configuration) {
             return Target::Local { folder: written, passed: Vec::new() };
         }
         if !is_local(&source) {

@@ -268,8 +268,7 @@ fn with_suffix(name: Pattern, separator: &str) -> Layout {
 }
 
 fn under_prefix(prefix: &Pattern, key: Pattern) -> Layout {
-    let mut after = Pattern::text("/");
-    after.append(&cleaned(&key));
+    let after = joined(&[&Pattern::text("/"), &cleaned(&key)]);
     Layout { others: Some((as_folder(prefix), after)), default: key }
 }
 

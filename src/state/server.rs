@@ -3,8 +3,6 @@
 //! It is no part of an address, since a reader may well reach one server by another name. But roots
 //! that name different servers are not said to write one state.
 
-use std::collections::BTreeMap;
-
 use super::address::setting;
 use crate::value::{Pattern, Value};
 
@@ -25,9 +23,6 @@ pub fn server(backend: &str, config: impl Fn(&dyn Fn(&str) -> bool) -> Value) ->
         own.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
     };
     let config = config(&|name| names.iter().any(|own| holds(own, name)));
-    if config.as_entries().is_some_and(BTreeMap::is_empty) {
-        return None;
-    }
     let mut set = names.iter().filter_map(|name| setting(&config, name)?.to_pattern());
     set.find(|server| !matches!(server.as_text(), Some("" | DEFAULT_HOSTNAME)))
 }

@@ -27,10 +27,10 @@ struct Placeholders<'a> {
 pub fn deployments(project: &Project, repository: &Repository, root: &str) -> Vec<Deployment> {
     let of_root = Placeholders { project, repository, root, deployment: None };
     let rules = project.rules.matching(&project.options.config.roots, root).into_iter();
-    let rules: Vec<(&RootRule, Found)> =
-        rules.map(|rule| (rule, found_by(rule, of_root))).collect();
+    let rules: Vec<(&RootRule, DeploymentRule, Found)> =
+        rules.map(|rule| (rule, rule.shared(), found_by(rule, of_root))).collect();
     let named =
-        rules.iter().flat_map(|(rule, found)| rule.deployments.keys().chain(found.names.keys()));
+        rules.iter().flat_map(|(rule, _, found)| rule.deployments.keys().chain(found.names.keys()));
     let mut names: BTreeSet<Option<&str>> = named.map(|name| Some(name.as_str())).collect();
     if names.is_empty() {
         names.insert(None);
@@ -38,9 +38,9 @@ pub fn deployments(project: &Project, repository: &Repository, root: &str) -> Ve
     let deployments = names.into_iter().map(|name| {
         let placeholders = Placeholders { deployment: name, ..of_root };
         let mut deployment = Deployment { name: name.map(String::from), ..Deployment::default() };
-        for (rule, found) in &rules {
+        for (rule, shared, found) in &rules {
             deployment.problems.extend_from_slice(&found.problems);
-            placeholders.apply(&rule.shared(), &mut deployment);
+            placeholders.apply(shared, &mut deployment);
             if let Some(Some(file)) = name.and_then(|name| found.names.get(name)) {
                 let settings = Arc::make_mut(&mut deployment.settings);
                 let is_backend =
