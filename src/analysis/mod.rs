@@ -47,13 +47,13 @@ impl Deref for Analysis {
 
 /// Fails if the folder holds no root.
 pub fn analyse(options: &Options) -> Result<Analysis, AnalysisError> {
-    let analysis = analyse_to_select(options)?;
+    let analysis = analyse_to_select(options, Depth::Graph)?;
     analysis.require_roots().map(|()| analysis)
 }
 
 /// The analysis may have no root, since a change may delete the last.
-pub fn analyse_to_select(options: &Options) -> Result<Analysis, AnalysisError> {
-    Ok(Analysis::of(Workspace::open(options)?, Depth::Graph))
+pub fn analyse_to_select(options: &Options, depth: Depth) -> Result<Analysis, AnalysisError> {
+    Ok(Analysis::of(Workspace::open(options)?, depth))
 }
 
 /// Like [`analyse`], with every block parsed and every check made.

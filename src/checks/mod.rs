@@ -28,6 +28,8 @@ use crate::workspace::{Workspace, on_worker_threads};
 pub enum Depth {
     /// For a commit of which only the model is wanted.
     Nothing,
+    /// As `Graph`, for a command that shows no notes. Those on lookups are many, and are left out.
+    Warnings,
     /// What the summaries show, and whatever `checks:` makes an error.
     Graph,
     /// Also what takes parsing every block, as `validate` does.
@@ -51,7 +53,6 @@ const CHECKS: &[Check] = &[
     jobs::remote_runs,
     jobs::incomplete_backends,
     reads::unsettled,
-    lookups::unsettled,
     outputs::unsettled,
     terragrunt::dependencies,
     terragrunt::folders,
@@ -72,6 +73,11 @@ pub fn run(workspace: &Workspace, model: &Model, depth: Depth) -> Vec<Diagnostic
         return Vec::new();
     }
     let (options, mut checks) = (&workspace.project.options, CHECKS.to_vec());
+    let is_raised =
+        matches!(options.level(Code::Lookup), Some(CheckLevel::Error | CheckLevel::Warning));
+    if depth != Depth::Warnings || is_raised {
+        checks.push(lookups::unsettled);
+    }
     if depth == Depth::Everything {
         checks.push(files::syntax);
     }

@@ -3,6 +3,7 @@
 use super::changed::ChangeArgs;
 use super::output::Format;
 use super::{Context, Outcome, output};
+use crate::analysis::Depth;
 use crate::changes::{Request, Scope};
 use crate::report::affected;
 
@@ -22,7 +23,7 @@ pub struct Args {
 pub fn run(context: &Context, args: Args) -> Outcome {
     let comparison = args.changes.comparison();
     let request = Request { scope: Scope::Changed, comparison, ..Request::default() };
-    let analysis = context.analyse_to_select(&context.options()?)?;
+    let analysis = context.analyse_to_select(&context.options()?, Depth::Warnings)?;
     // A list made from files that could not be read would be too short, so there is none.
     context.require_readable(&analysis, &[])?;
     let changes = context.select(&analysis, &request)?.changes;

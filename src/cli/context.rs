@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{Arg, ArgAction, ArgMatches, value_parser};
 
 use super::{Failure, Outcome, output};
-use crate::analysis::{self, Analysis, Options, SuppliedVariable};
+use crate::analysis::{self, Analysis, Depth, Options, SuppliedVariable};
 use crate::changes::{self, Request, Selection};
 use crate::config::{self, Config, Glob};
 use crate::diagnostic::{Code, Diagnostic, Severity};
@@ -76,16 +76,18 @@ fn split_pair(text: &str) -> Result<(String, String), String> {
 /// Lets the shared flags stand before or after the command's name. Clap's own global flags would
 /// not do: a repeated one would lose the values before the name, and `init -f` means `--force`.
 pub fn with_shared_flags(command: clap::Command) -> clap::Command {
-    command.args(shared_flags()).mut_subcommands(|subcommand| {
-        let analyses = !["schema", "completion", "man", "version"].contains(&subcommand.get_name());
-        shared_flags().into_iter().fold(subcommand, |subcommand, flag| {
-            if subcommand.get_arguments().any(|own| own.get_long() == flag.get_long()) {
-                return subcommand;
-            }
-            let short_taken =
-                subcommand.get_arguments().any(|own| own.get_short() == flag.get_short());
-            subcommand.arg(if short_taken { flag.short(None) } else { flag }.hide(!analyses))
-        })
+    // Only the command that is run needs them, and making them for all would slow every start.
+    command.args(shared_flags()).mut_subcommands(|subcommand| subcommand.defer(with_those_it_lacks))
+}
+
+fn with_those_it_lacks(subcommand: clap::Command) -> clap::Command {
+    let analyses = !["schema", "completion", "man", "version"].contains(&subcommand.get_name());
+    shared_flags().into_iter().fold(subcommand, |subcommand, flag| {
+        if subcommand.get_arguments().any(|own| own.get_long() == flag.get_long()) {
+            return subcommand;
+        }
+        let short_taken = subcommand.get_arguments().any(|own| own.get_short() == flag.get_short());
+        subcommand.arg(if short_taken { flag.short(None) } else { flag }.hide(!analyses))
     })
 }
 
@@ -186,8 +188,12 @@ impl Context {
     }
 
     /// The analysis to select from. It may have no root, since a change may delete the last.
-    pub fn analyse_to_select(&self, options: &Options) -> Outcome<ManuallyDrop<Analysis>> {
-        Ok(self.kept(analysis::analyse_to_select(options)?))
+    pub fn analyse_to_select(
+        &self,
+        options: &Options,
+        depth: Depth,
+    ) -> Outcome<ManuallyDrop<Analysis>> {
+        Ok(self.kept(analysis::analyse_to_select(options, depth)?))
     }
 
     /// Selects, and prints what the user should know about the selection.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::changed::ChangeArgs;
 use super::output::Format;
 use super::{Context, Failure, Outcome, output};
-use crate::analysis::{Analysis, Options, Runner};
+use crate::analysis::{Analysis, Depth, Options, Runner};
 use crate::changes::{self, Scope};
 use crate::config::Provider;
 use crate::config::environment::variable as env;
@@ -76,7 +76,7 @@ pub fn run(context: &Context, args: Args) -> Outcome {
     let runner = Some(Runner::Ci(target.provider));
     let wanted = args.request(&target);
     let options = Options { runner, keep: wanted.keep(&config), ..context.options_with(config) };
-    let analysis = context.analyse_to_select(&options)?;
+    let analysis = context.analyse_to_select(&options, Depth::Warnings)?;
     context.require_no_errors_counting_warnings(&analysis)?;
     let selection = &context.select(&analysis, &wanted)?;
     let mut graph =

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::context::say_findings;
 use super::{Context, Failure, Outcome, output};
-use crate::analysis::{Analysis, Keep, Library, Options};
+use crate::analysis::{Analysis, Depth, Keep, Library, Options};
 use crate::changes::{Comparison, Request, Scope, users_of_folders};
 use crate::files::path;
 use crate::graph::UnitId;
@@ -88,7 +88,9 @@ pub fn run(context: &Context, args: Args) -> Outcome {
     let mut options = context.options()?;
     // The page asks which files each unit uses.
     options.keep = if format == Format::Html { Keep::Files } else { request.keep(&options.config) };
-    let analysis = context.analyse_to_select(&options)?;
+    let shows_notes = matches!(format, Format::Json | Format::Html);
+    let depth = if shows_notes { Depth::Graph } else { Depth::Warnings };
+    let analysis = context.analyse_to_select(&options, depth)?;
     let changes = context.select(&analysis, &request)?.changes;
     let mut view = View::new(&analysis, focus(&analysis, &args)?);
     // The page hides implied edges itself, and still lists and counts them.

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 
 use super::changed::ChangeArgs;
 use super::{Context, Failure, Outcome, output};
-use crate::analysis::Options;
+use crate::analysis::{Depth, Options};
 use crate::changes::{self, Scope};
 use crate::diagnostic::{Code, Severity};
 use crate::pipeline::{JobGraph, Mode, Request, local};
@@ -93,7 +93,7 @@ pub fn run(context: &Context, Args { action, mut flags }: Args) -> Outcome {
         named: &flags.modules,
         comparison: flags.changes.comparison(),
     };
-    let mut analysis = context.analyse_to_select(&options)?;
+    let mut analysis = context.analyse_to_select(&options, Depth::Warnings)?;
     // That warning is about CI. Here the state file stays on the disk.
     analysis.diagnostics.retain(|it| it.code != Code::NoBackend || it.severity == Severity::Error);
     let analysis = &*analysis;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::builder::RangedU64ValueParser;
 
 use super::{Context, Failure, Outcome, output};
-use crate::analysis::{Analysis, Options, analyse_to_select};
+use crate::analysis::{Analysis, Depth, Options, analyse_to_select};
 use crate::changes::{self, Changes};
 use crate::config::{Provider, Summary};
 use crate::report::summary::{self, Comment, Impact, Plan, Review, Shape, Verdict};
@@ -47,7 +47,7 @@ pub fn run(context: &Context, args: Args) -> Outcome {
         return Err(Failure::Usage(format!("{} is not a folder", options.dir.display())));
     }
     // A summary job may have the plans without the code, so failing to analyse is no error.
-    let analysis = analyse_to_select(&options);
+    let analysis = analyse_to_select(&options, Depth::Graph);
     let analysis = analysis.map_err(|error| context.warn(&error.to_string())).ok();
     let plans = plans(context, &options, analysis.as_ref())?;
     let impact = impact(context, &args, analysis.as_ref(), &plans, in_request);
