@@ -4,8 +4,11 @@ use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
+
 use super::{Failure, Outcome};
 use crate::diagnostic::printable;
+use crate::workspace::on_worker_threads;
 
 /// For commands whose result is read by people or by scripts.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -52,14 +55,17 @@ pub fn replace_files(files: &[(&Path, &[u8])]) -> Outcome {
     let failed = |file: &Path, error: io::Error| {
         Failure::Failed(format!("cannot write {}: {error}", file.display()))
     };
-    let mut staged = Vec::new();
-    for &(file, bytes) in files {
+    let write = |&(file, bytes): &(&Path, &[u8])| {
         // Renaming would replace a device or pipe, such as /dev/stdout, instead of writing to it.
         if fs::metadata(file).is_ok_and(|found| !found.is_file() && !found.is_dir()) {
-            fs::write(file, bytes).map_err(|error| failed(file, error))?;
-        } else {
-            staged.push((file, stage(file, bytes).map_err(|error| failed(file, error))?));
+            return fs::write(file, bytes).map(|()| None);
         }
+        stage(file, bytes).map(Some)
+    };
+    let written: Vec<_> = on_worker_threads(|| files.par_iter().map(write).collect());
+    let mut staged = Vec::new();
+    for (&(file, _), result) in files.iter().zip(written) {
+        staged.extend(result.map_err(|error| failed(file, error))?.map(|one| (file, one)));
     }
     staged.into_iter().try_for_each(|(file, temporary)| {
         temporary.persist(file).map_err(|error| failed(file, error.error))

@@ -143,6 +143,7 @@ impl<'a> JobGraph<'a> {
         sorted.sort_by_key(|&at| (levels[at], !applied[at]));
         let mut stacks = terragrunt::stacks_needed(analysis);
         let mut apply_of: Vec<Option<JobId>> = vec![None; units.len()];
+        graph.jobs.reserve_exact(2 * sorted.len());
         for at in sorted {
             let needs = waits[at].iter().map(|&other| {
                 apply_of[other].ok_or_else(|| no_order(&units[at].id, &units[other].id))

@@ -4,6 +4,8 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use crate::syntax::byte_set;
+
 #[derive(Clone, Debug)]
 pub enum Yaml {
     Bool(bool),
@@ -75,7 +77,7 @@ impl Map {
 
     /// The entries as lines, each behind `indent` spaces.
     pub fn lines(&self, indent: usize) -> String {
-        let mut out = String::with_capacity(128 * self.0.len());
+        let mut out = String::with_capacity(64 * self.0.len());
         self.write(&mut out, indent, true);
         out
     }
@@ -176,6 +178,8 @@ fn pad(out: &mut String, indent: usize) {
 fn write_text(out: &mut String, text: &str) {
     if is_plain(text) {
         out.push_str(text);
+    } else if text.bytes().all(|c| matches!(c, b' '..=b'~') && !matches!(c, b'"' | b'\\')) {
+        out.extend(["\"", text, "\""]);
     } else if text.contains(['"', '\\']) && !text.contains(needs_escape) {
         out.extend(["'", &text.replace('\'', "''"), "'"]);
     } else {
@@ -195,11 +199,11 @@ fn write_text(out: &mut String, text: &str) {
 /// Only what no parser takes for a number, date, boolean or null goes without quotes.
 fn is_plain(text: &str) -> bool {
     const KEYWORDS: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
-    let harmless =
-        |c: u8| c.is_ascii_alphanumeric() || matches!(c, b'-' | b'_' | b'/' | b'.' | b'@' | b' ');
+    const HARMLESS: [bool; 256] =
+        byte_set(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_/.@ ");
     text.starts_with(|c: char| c.is_ascii_alphabetic())
         && !text.ends_with(' ')
-        && text.bytes().all(harmless)
+        && text.bytes().all(|c| HARMLESS[usize::from(c)])
         && !KEYWORDS.iter().any(|keyword| text.eq_ignore_ascii_case(keyword))
 }
 

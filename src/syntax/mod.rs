@@ -22,3 +22,4 @@ pub use annotation::Directive;
 pub use ast::{BinaryOp, Expr, ExprKind, ForExpr, Iteration, Part, Span, Step, UnaryOp};
 pub use error::{CORRECT_IT, LIMIT_HELP, SyntaxError};
 pub use file::{Attribute, Block, Body, File, MAX_FILE_BYTES, Strings};
+pub use lexer::byte_set;
