@@ -5,7 +5,7 @@ mod secrets;
 pub mod snippet;
 mod text;
 
-use ecow::EcoString;
+use lean_string::LeanString;
 
 pub use code::{Code, Severity};
 pub use secrets::{
@@ -18,7 +18,7 @@ pub use text::{closest, misspelt, nearest, printable};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Place {
     /// Relative to the analysed folder, with `/`.
-    pub file: EcoString,
+    pub file: LeanString,
     /// From 1.
     pub line: u32,
     /// In characters, from 1.

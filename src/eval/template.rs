@@ -1,5 +1,7 @@
 //! Joins a template's parts, keeping the text around whatever is unknown.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::limits::check_weight;
 use super::operators::truth;
 use super::{EvalError, Evaluator, Result, access};
@@ -8,7 +10,7 @@ use crate::value::{Cause, Known, MAX_OPTIONS, Pattern, Type, Value};
 
 /// The text so far: one pattern for each way that unknown conditions can go.
 struct Joined {
-    ways: Vec<Pattern>,
+    ways: SmallVec<[Pattern; 1]>,
     choice: Option<Cause>,
     sensitive: bool,
     weight: u64,
@@ -16,7 +18,7 @@ struct Joined {
 
 impl Joined {
     fn new() -> Joined {
-        Joined { ways: vec![Pattern::default()], choice: None, sensitive: false, weight: 0 }
+        Joined { ways: smallvec![Pattern::default()], choice: None, sensitive: false, weight: 0 }
     }
 
     /// Returns how many bytes that wrote.

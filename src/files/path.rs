@@ -88,6 +88,9 @@ pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
 
 /// The way from one clean path to another. Both are absolute, or `from` has no `..` in it.
 pub fn relative(from: &str, to: &str) -> String {
+    // Mostly `to` lies below `from`, which then need not be taken apart.
+    let below = to.strip_prefix(from).filter(|rest| rest.starts_with('/'));
+    let (from, to) = below.map_or((from, to), |rest| ("", rest));
     let shared = shared_parts(from, to);
     let up = std::iter::repeat_n("..", parts(from).count() - shared);
     let way: Vec<&str> = up.chain(parts(to).skip(shared)).collect();

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use ecow::EcoString;
+use lean_string::LeanString;
+use rustc_hash::FxHashSet;
 
 use super::footprint::Footprint;
 use super::git::Blob;
@@ -35,6 +36,8 @@ struct Location {
     open: Vec<String>,
     /// The real paths of the listed entries whose paths are not UTF-8.
     not_utf8: Mutex<BTreeMap<String, PathBuf>>,
+    /// The paths that were found to be folders. Many ways lead through the same few.
+    folders: Mutex<FxHashSet<String>>,
 }
 
 /// What stands in place of the work tree's files. Everything else is read from disk.
@@ -58,7 +61,7 @@ pub enum Kind {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
-    pub name: EcoString,
+    pub name: LeanString,
     pub kind: Kind,
 }
 
@@ -106,7 +109,8 @@ impl Repository {
         for allowed in also_allowed {
             open.push(path::from_native(&real(allowed)?));
         }
-        let location = Arc::new(Location { base, git_top, open, not_utf8: Mutex::default() });
+        let (not_utf8, folders) = Default::default();
+        let location = Arc::new(Location { base, git_top, open, not_utf8, folders });
         Ok(Repository { location, overlay: Arc::default(), recorded: None })
     }
 
@@ -200,7 +204,7 @@ impl Repository {
             for entry in entries {
                 let entry = entry?;
                 let real = entry.file_name();
-                let name = EcoString::from(real.to_string_lossy());
+                let name = LeanString::from(real.to_string_lossy());
                 let is_exact = real == *name && !is_lossy_folder;
                 if !is_exact && let Ok(mut native) = self.location.not_utf8.lock() {
                     native.insert(path::child(folder, &name), entry.path());
@@ -218,7 +222,7 @@ impl Repository {
     }
 
     fn with_overlay_entries(&self, folder: &str, on_disk: Vec<Entry>) -> Vec<Entry> {
-        let mut entries: BTreeMap<EcoString, Kind> =
+        let mut entries: BTreeMap<LeanString, Kind> =
             on_disk.into_iter().map(|entry| (entry.name, entry.kind)).collect();
         for (below, what) in self.overlay_below(folder) {
             match (below.split_once('/'), what) {
@@ -234,17 +238,28 @@ impl Repository {
 
     fn kind(&self, path: &str) -> io::Result<Kind> {
         match self.overlay.get(path) {
+            _ if self.overlay.is_empty() => self.kind_on_disk(path),
             Some(Content::File(_)) => Ok(Kind::File),
             Some(Content::Link(_)) => Ok(Kind::Link),
             _ if self.overlay_below(path).any(|(_, what)| !matches!(what, Content::Absent)) => {
                 Ok(Kind::Folder)
             }
             Some(Content::Absent) => Err(io::ErrorKind::NotFound.into()),
-            None if !self.overlay.is_empty() && self.is_emptied(path) => {
-                Err(io::ErrorKind::NotFound.into())
-            }
-            None => Ok(fs::symlink_metadata(self.native(path))?.file_type().into()),
+            None if self.is_emptied(path) => Err(io::ErrorKind::NotFound.into()),
+            None => self.kind_on_disk(path),
         }
+    }
+
+    fn kind_on_disk(&self, path: &str) -> io::Result<Kind> {
+        let folders = || self.location.folders.lock().unwrap_or_else(PoisonError::into_inner);
+        if folders().contains(path) {
+            return Ok(Kind::Folder);
+        }
+        let kind = fs::symlink_metadata(self.native(path))?.file_type().into();
+        if kind == Kind::Folder {
+            folders().insert(path.into());
+        }
+        Ok(kind)
     }
 
     /// Whether the overlay takes every file out of a folder. A commit has no empty folders.
@@ -370,11 +385,12 @@ pub(super) fn is_lossy(path: &str) -> bool {
 
 fn read_up_to(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let mut file = fs::File::open(path)?;
-    // Two seeks take less time than one request for the metadata.
+    // A seek takes less time than a request for the metadata, or a read that finds the end.
     let size = file.seek(SeekFrom::End(0))?.min(limit + 1);
-    file.rewind()?;
-    let mut bytes = Vec::with_capacity(size as usize);
-    // Knowing the size saves the read that would find the end.
-    file.take(size).read_to_end(&mut bytes)?;
+    let mut bytes = vec![0; size as usize];
+    #[cfg(unix)]
+    std::os::unix::fs::FileExt::read_exact_at(&file, &mut bytes, 0)?;
+    #[cfg(not(unix))]
+    file.rewind().and_then(|()| io::Read::read_exact(&mut file, &mut bytes))?;
     Ok(bytes)
 }

@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::{Mutex, OnceLock};
 
-use ecow::EcoString;
+use lean_string::LeanString;
 use rayon::slice::ParallelSliceMut;
 use rustc_hash::FxHashMap;
 
@@ -27,7 +27,7 @@ pub struct Listing {
     pub links: Vec<String>,
     /// The folders that could not be listed, each with the cause. Sorted.
     pub unreadable: Vec<(String, String)>,
-    positions: FxHashMap<EcoString, usize>,
+    positions: FxHashMap<LeanString, usize>,
 }
 
 /// Which files a walk looks for, by their names.

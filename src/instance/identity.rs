@@ -47,7 +47,7 @@ impl Tags {
         self.fields.retain(|field| !entries.contains_key(&field.name["tag:".len()..]));
         for (key, value) in entries {
             let value = value.clone().sensitive_if(map.is_sensitive());
-            self.fields.extend(Field::of(format!("tag:{key}"), &value));
+            self.fields.extend(Field::of(["tag:", key].concat(), &value));
         }
     }
 }

@@ -10,10 +10,10 @@ use super::blocks::BlockScope;
 use super::calls::{CallPath, Walk};
 use super::evaluation::{Evaluation, Instance};
 use super::identity::{Query, Tags, may_ask_for_a_name, may_give_a_name};
-use super::providers::{Providers, configuration_of};
+use super::providers::Providers;
 use super::reads::BlockInstance;
 use crate::diagnostic::Place;
-use crate::lookup::spelling::{self, HOLE, WILDCARD};
+use crate::lookup::spelling::{HOLE, WILDCARD};
 use crate::lookup::table::{KnownModule, TABLE};
 use crate::lookup::{Field, Lookup, Object, Search};
 use crate::module::{Declared, Kind, RemoteCall, ResolvedModule, Usage, leads_to};
@@ -158,8 +158,8 @@ impl Site<'_> {
         let first = found.made.len();
         self.add(&mut found.made, |call| {
             let types = TABLE.providers.keys().map(|name| format!("{name}_{}", remote.name));
-            let configured = types.filter(|resource| configuration_of(call, resource).is_some());
-            let objects = configured.filter_map(|resource| {
+            let objects = types.filter_map(|resource| {
+                providers.configuration_of(call, &resource)?;
                 let fields = call.identifying_fields(&resource);
                 call.placed(resource.into(), fields, Some(Tags::open()), providers)
             });
@@ -315,7 +315,7 @@ fn in_plain_form(type_name: &str, mut name: Field, conditions: &mut Vec<Field>) 
     for value in &mut name.values {
         for form in &provider.forms {
             let whole = value.clone();
-            for (word, text) in spelling::parts(form, &whole).unwrap_or_default() {
+            for (word, text) in form.parts(&whole).unwrap_or_default() {
                 match word {
                     "name" => *value = text.into(),
                     "" => {}

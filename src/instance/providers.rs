@@ -7,12 +7,12 @@ use rustc_hash::FxHashMap;
 use super::blocks::BlockScope;
 use super::evaluation::Instance;
 use super::identity::Tags;
-use crate::lookup::spelling::{self, HOLE};
+use crate::lookup::spelling::HOLE;
 use crate::lookup::table::{Provider, Scope, TABLE, provider_of};
 use crate::lookup::{Field, Form};
 use crate::module::Declared;
 use crate::syntax::{Expr, ExprKind};
-use crate::value::{Cause, Value};
+use crate::value::{Cause, Text, Value};
 
 /// A `provider` block, as an index into those of its module instance.
 #[derive(Clone)]
@@ -27,18 +27,18 @@ type ConfigurationKey = (usize, usize);
 /// What has been worked out about the configurations.
 #[derive(Default)]
 pub(super) struct Providers {
+    /// By a module instance's id, and the name that its blocks use.
+    configurations: FxHashMap<(usize, Text), Option<Configuration>>,
     /// Under `None` are the scopes of blocks that have no configuration.
     scopes: FxHashMap<(Option<ConfigurationKey>, &'static str), Field>,
     default_tags: FxHashMap<ConfigurationKey, Tags>,
 }
 
-/// The configuration that a block uses for a resource of this type, if the source has one.
-pub(super) fn configuration_of(block: BlockScope, type_name: &str) -> Option<Configuration> {
-    let mut name = match block.block.argument("provider").ok()? {
-        Some(argument) => reference(argument.source()),
-        None => passed_as(block.block, provider_of(type_name)),
-    };
-    let mut instance = block.instance;
+/// The configuration that a name such as `aws.eu` stands for in a module instance.
+fn configuration_named<'i>(
+    mut instance: &'i Rc<Instance>,
+    mut name: &'i str,
+) -> Option<Configuration> {
     loop {
         let (provider, alias) = name.split_once('.').unwrap_or((name, ""));
         let position = instance.module.providers().iter().rposition(|block| {
@@ -64,7 +64,7 @@ pub(super) fn configuration_of(block: BlockScope, type_name: &str) -> Option<Con
 
 /// `aws.eu` from `"aws.eu"` or `aws.eu[each.key]`.
 fn reference(source: &str) -> &str {
-    source.split('[').next().unwrap_or(source).trim_matches('"')
+    source.split(['[']).next().unwrap_or(source).trim_matches('"')
 }
 
 /// What a call's `providers` passes under this name. Without an entry it is inherited.
@@ -90,6 +90,16 @@ impl Configuration {
 }
 
 impl Providers {
+    /// The configuration that a block uses for a resource of this type, if the source has one.
+    pub fn configuration_of(&mut self, user: BlockScope, resource: &str) -> Option<Configuration> {
+        let name = match user.block.argument("provider").ok()? {
+            Some(argument) => reference(argument.source()),
+            None => passed_as(user.block, provider_of(resource)),
+        };
+        let known = self.configurations.entry((user.instance.id, name.into()));
+        known.or_insert_with(|| configuration_named(user.instance, name)).clone()
+    }
+
     /// The scopes that hold for a `resource`. Those among `fields` are taken out of them.
     pub fn scope(
         &mut self,
@@ -101,7 +111,7 @@ impl Providers {
             let subject = format!("where the provider {} works", provider_of(resource));
             return vec![Field::unknown("scope", Cause::new(subject, "is not known"))];
         };
-        let configuration = configuration_of(user, resource);
+        let configuration = self.configuration_of(user, resource);
         let mut found = Vec::new();
         for scope in &provider.scopes {
             let is_own = |field: &mut Field| *field.name == scope.name;
@@ -129,7 +139,7 @@ impl Providers {
 
     pub fn default_tags(&mut self, user: BlockScope, resource: &str) -> Tags {
         let kind = TABLE.provider(resource).and_then(|provider| provider.default_tags.as_ref());
-        let Some((kind, at)) = kind.zip(configuration_of(user, resource)) else {
+        let Some((kind, at)) = kind.zip(self.configuration_of(user, resource)) else {
             return Tags::default();
         };
         let known = self.default_tags.entry(at.key()).or_insert_with(|| {
@@ -162,7 +172,7 @@ fn configured(block: BlockScope, provider: &Provider, scope: &'static Scope) -> 
         };
         let Some(whole) = Field::of(&*scope.name, &value) else { continue };
         let mut field = whole.respelt(|text| {
-            let parts = provider.forms.iter().filter_map(|form| spelling::parts(form, text));
+            let parts = provider.forms.iter().filter_map(|form| form.parts(text));
             match parts.flatten().find(|(word, _)| *word == scope.name) {
                 Some((_, own)) => own.into(),
                 None if text.contains(':') => HOLE.into(),

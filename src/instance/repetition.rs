@@ -145,11 +145,11 @@ fn each_of(collection: &Value) -> Vec<Repeat> {
             }
         });
         // A list counts as a set, so that forgetting `toset` loses no read.
-        let is_sequence = option.ty().is_sequence();
+        let is_sequence = option.is_sequence();
         for (key, value) in
             entries.into_iter().take((MAX_INSTANCES + 1).saturating_sub(repeats.len()))
         {
-            let key = if is_sequence && !value.ty().is_dictionary() { value.clone() } else { key };
+            let key = if is_sequence && !value.is_dictionary() { value.clone() } else { key };
             let doubt = if is_sure(&key) { None } else { doubt.cloned() };
             let (key, value) = (key.sensitive_if(sensitive), value.sensitive_if(sensitive));
             repeats.push(repeat("each", &[("key", &key), ("value", &value)], doubt));

@@ -16,7 +16,7 @@ use std::sync::Arc;
 pub use declared::units_called;
 pub use dependencies::Dependency;
 pub use model::{Edge, Library, LookupRead, Model, Read, Unmatched};
-pub use outcome::{Maker, Miss, Outcome};
+pub use outcome::{Maker, Miss};
 pub use states::{Resolver, state_index};
 
 use crate::config::Config;

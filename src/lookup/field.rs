@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use smallvec::{SmallVec, smallvec};
+
 use super::spelling::{self, GAPS, HOLE};
 use crate::diagnostic::redacted;
 use crate::value::{Cause, CauseKind, Known, Pattern, Piece, Text, Type, Value};
@@ -12,7 +14,7 @@ pub struct Field {
     /// An argument, a scope, or `tag:KEY`.
     pub name: Cow<'static, str>,
     /// Spellings, of which any will do. There is at least one.
-    pub values: Vec<Text>,
+    pub values: SmallVec<[Text; 1]>,
     pub form: Form,
     /// Why it is not known which value it has.
     pub cause: Option<Cause>,
@@ -38,7 +40,7 @@ pub enum Comparison {
 
 impl Field {
     pub fn known(name: &'static str, value: &str) -> Field {
-        let values = vec![value.into()];
+        let values = smallvec![value.into()];
         Field { name: name.into(), values, form: Form::Plain, cause: None, is_sensitive: false }
     }
 
@@ -50,7 +52,7 @@ impl Field {
     pub fn of(name: impl Into<Cow<'static, str>>, value: &Value) -> Option<Field> {
         let mut field = Field {
             name: name.into(),
-            values: Vec::new(),
+            values: SmallVec::new(),
             form: Form::Plain,
             cause: None,
             is_sensitive: value.holds_sensitive(),

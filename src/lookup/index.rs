@@ -2,16 +2,19 @@
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::field::Field;
 use super::object::{Lookup, Object};
 use super::spelling::{self, GAPS, HOLE};
 use crate::heuristics::MAX_COMPARED_OBJECTS;
 
+/// By type, field and spelling, the objects' positions in ascending order.
+type ByValue<'a> = FxHashMap<(&'a str, &'a str, &'a str), SmallVec<[usize; 2]>>;
+
 pub struct ObjectIndex<'a> {
     objects: Vec<&'a Object>,
-    /// By type, field and spelling, the objects' positions in ascending order.
-    by_value: FxHashMap<(&'a str, &'a str, &'a str), Vec<usize>>,
+    by_value: ByValue<'a>,
     /// For a lookup's name, the objects' names that fit it though they are spelt differently.
     alike: FxHashMap<&'a str, Vec<&'a str>>,
 }
@@ -32,27 +35,8 @@ pub struct Found {
 impl<'a> ObjectIndex<'a> {
     /// Only these `lookups` can be searched for.
     pub fn new(objects: Vec<&'a Object>, lookups: &[&'a Lookup]) -> ObjectIndex<'a> {
-        let searches = lookups.iter().flat_map(|lookup| &lookup.searches);
-        let searched: FxHashSet<_> = searches.map(|one| (&*one.resource, &*one.field)).collect();
-        let mut by_value: FxHashMap<_, Vec<usize>> = FxHashMap::default();
-        let mut made = FxHashSet::default();
-        for (position, object) in objects.iter().enumerate() {
-            for field in object.fields.iter().chain(&object.scope) {
-                let is_searched = searched.contains(&(&*object.resource, &*field.name));
-                for value in &field.values {
-                    let key = (&*object.resource, &*field.name, &**value);
-                    by_value.entry(key).or_default().push(position);
-                    if is_searched {
-                        made.insert(&**value);
-                    }
-                }
-            }
-        }
-        let sought = lookups.iter().flat_map(|lookup| &lookup.name.values);
-        let sought: FxHashSet<&str> = sought.map(|value| &**value).collect();
-        let mut alike: FxHashMap<&str, Vec<&str>> = FxHashMap::default();
-        for_each_fit(&sought, &made, |sought, made| alike.entry(sought).or_default().push(made));
-        for_each_fit(&made, &sought, |made, sought| alike.entry(sought).or_default().push(made));
+        let (by_value, alike) =
+            rayon::join(|| by_value(&objects, lookups), || alike(&objects, lookups));
         ObjectIndex { objects, by_value, alike }
     }
 
@@ -98,8 +82,8 @@ impl<'a> ObjectIndex<'a> {
     }
 
     fn having<'s>(&'s self, resource: &'s str, field: &'s str, value: &'s str) -> &'s [usize] {
-        let by_value: &FxHashMap<(&str, &str, &str), Vec<usize>> = &self.by_value;
-        by_value.get(&(resource, field, value)).map_or(&[], Vec::as_slice)
+        let by_value: &ByValue = &self.by_value;
+        by_value.get(&(resource, field, value)).map_or(&[], SmallVec::as_slice)
     }
 
     /// The objects that share the rarest of a lookup's known conditions and scopes.
@@ -111,6 +95,42 @@ impl<'a> ObjectIndex<'a> {
         let fields = lookup.conditions.iter().chain(&lookup.scope);
         fields.filter_map(sharing).min_by_key(|positions| positions.len())
     }
+}
+
+/// Only the fields that some lookup searches or compares are listed. Most tags are not.
+fn by_value<'a>(objects: &[&'a Object], lookups: &[&Lookup]) -> ByValue<'a> {
+    let mut asked: FxHashSet<&str> = FxHashSet::default();
+    for lookup in lookups {
+        asked.extend(lookup.searches.iter().map(|search| &*search.field));
+        asked.extend(lookup.conditions.iter().chain(&lookup.scope).map(|field| &*field.name));
+    }
+    let mut by_value = ByValue::default();
+    for (position, object) in objects.iter().enumerate() {
+        let fields = object.fields.iter().chain(&object.scope);
+        for field in fields.filter(|field| asked.contains(&*field.name)) {
+            for value in &field.values {
+                by_value.entry((&object.resource, &field.name, value)).or_default().push(position);
+            }
+        }
+    }
+    by_value
+}
+
+fn alike<'a>(objects: &[&'a Object], lookups: &[&'a Lookup]) -> FxHashMap<&'a str, Vec<&'a str>> {
+    let searches = lookups.iter().flat_map(|lookup| &lookup.searches);
+    let searched: FxHashSet<_> = searches.map(|one| (&*one.resource, &*one.field)).collect();
+    let mut made: FxHashSet<&str> = FxHashSet::default();
+    for object in objects {
+        let fields = object.fields.iter().chain(&object.scope);
+        let names = fields.filter(|field| searched.contains(&(&*object.resource, &*field.name)));
+        made.extend(names.flat_map(|field| &field.values).map(|value| &**value));
+    }
+    let sought = lookups.iter().flat_map(|lookup| &lookup.name.values);
+    let sought: FxHashSet<&str> = sought.map(|value| &**value).collect();
+    let mut alike: FxHashMap<&str, Vec<&str>> = FxHashMap::default();
+    for_each_fit(&sought, &made, |sought, made| alike.entry(sought).or_default().push(made));
+    for_each_fit(&made, &sought, |made, sought| alike.entry(sought).or_default().push(made));
+    alike
 }
 
 fn around(positions: &[usize], near: usize) -> &[usize] {

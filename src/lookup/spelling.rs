@@ -48,20 +48,42 @@ pub fn points_to(pattern: &str, name: &str) -> bool {
     fits(pattern, name) && (!pattern.contains(HOLE) || is_evidence())
 }
 
-/// Takes `text` apart by a form such as `{name}@{project}.com`, into each word and its text.
-pub fn parts<'f, 't>(form: &'f str, text: &'t str) -> Option<Vec<(&'f str, &'t str)>> {
-    let (start, words) = form.split_once(['{'])?;
-    let end = &words[words.rfind(['}'])? + 1..];
-    let mut rest = text.strip_prefix(start)?.strip_suffix(end)?;
-    let mut found = Vec::new();
-    for piece in words[..words.len() - end.len()].split(['{']) {
-        let (word, separator) = piece.split_once(['}'])?;
-        let (own, after) =
-            if separator.is_empty() { (rest, "") } else { rest.split_once(separator)? };
-        found.push((word, own));
-        rest = after;
+/// A way to write a name, such as `{name}@{project}.com`.
+#[derive(serde::Deserialize)]
+#[serde(from = "String")]
+pub struct NameForm {
+    start: String,
+    /// Each word, with the text behind it.
+    words: Vec<(String, String)>,
+}
+
+impl From<String> for NameForm {
+    fn from(form: String) -> NameForm {
+        let mut pieces = form.split('{');
+        let start = pieces.next().unwrap_or_default().into();
+        let words = pieces.filter_map(|piece| piece.split_once('}'));
+        NameForm { start, words: words.map(|(word, after)| (word.into(), after.into())).collect() }
     }
-    Some(found)
+}
+
+impl NameForm {
+    /// Takes `text` apart into each word and its text.
+    pub fn parts<'t>(&self, text: &'t str) -> Option<Vec<(&str, &'t str)>> {
+        let ((last, end), others) = self.words.split_last()?;
+        let mut rest = text.strip_prefix(&self.start)?.strip_suffix(end)?;
+        // Most forms that start alike differ in some text, and this spares taking them apart.
+        if !others.iter().all(|(_, after)| rest.contains(after)) {
+            return None;
+        }
+        let mut found = Vec::new();
+        for (word, separator) in others {
+            let (own, after) = rest.split_once(separator)?;
+            found.push((word.as_str(), own));
+            rest = after;
+        }
+        found.push((last, rest));
+        Some(found)
+    }
 }
 
 /// For people: `/${…}/queue/*`.

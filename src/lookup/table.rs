@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
+use super::spelling::NameForm;
+
 pub static TABLE: LazyLock<Table> =
     LazyLock::new(|| serde_saphyr::from_str(include_str!("table.yaml")).expect("a valid table"));
 
@@ -41,7 +43,7 @@ pub struct Flag {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Provider {
-    pub forms: Vec<String>,
+    pub forms: Vec<NameForm>,
     pub default_tags: Option<String>,
     pub ignores_case: bool,
     pub scopes: Vec<Scope>,

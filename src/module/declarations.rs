@@ -25,6 +25,8 @@ pub struct Argument {
 #[derive(Debug, Default)]
 pub struct Arguments {
     list: Vec<Argument>,
+    /// The [`mark`] of each name. Most names that are asked for are absent, and this shows it at once.
+    marks: u64,
     index: OnceLock<FxHashMap<Text, usize>>,
 }
 
@@ -81,12 +83,20 @@ impl Arguments {
         if self.list.is_empty() {
             self.list.reserve_exact(body.attributes.len());
         }
-        let arguments = body.attributes.iter();
-        self.list
-            .extend(arguments.map(|&one| Argument::new(file, one, strings(&file.name(one.name)))));
+        for &attribute in &body.attributes {
+            self.push(Argument::new(file, attribute, strings(&file.name(attribute.name))));
+        }
+    }
+
+    fn push(&mut self, argument: Argument) {
+        self.marks |= mark(&argument.name);
+        self.list.push(argument);
     }
 
     pub fn get(&self, name: &str) -> Option<&Argument> {
+        if self.marks & mark(name) == 0 {
+            return None;
+        }
         if self.list.len() <= Self::FEW {
             return self.list.iter().rev().find(|argument| *argument.name == *name);
         }
@@ -100,6 +110,11 @@ impl Arguments {
     pub fn all(&self) -> &[Argument] {
         &self.list
     }
+}
+
+/// One of 64 bits, by the name's length and first letter.
+fn mark(name: &str) -> u64 {
+    1 << ((name.len() + 7 * usize::from(name.bytes().next().unwrap_or(0))) % 64)
 }
 
 pub fn body_of(file: &File, block: &Block) -> Result<Body> {
@@ -162,7 +177,7 @@ impl Declared {
                     for attribute in body_of(file, &lifecycle)?.attributes {
                         let argument = Argument::new(file, attribute, Strings::Templates);
                         if &*argument.name == "enabled" {
-                            arguments.list.push(Argument { name: ENABLED.into(), ..argument });
+                            arguments.push(Argument { name: ENABLED.into(), ..argument });
                         }
                     }
                 }

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use smallvec::{SmallVec, smallvec};
+
 use super::backends::{Family, Settings, joined};
 use crate::eval::access;
 use crate::value::{Cause, Known, MAX_OPTIONS, Pattern, Value};
@@ -33,7 +35,7 @@ pub struct Address {
     /// The object of the default workspace.
     pub default: Pattern,
     /// What stands before and after any other workspace's name.
-    pub others: Option<(Pattern, Pattern)>,
+    pub others: Option<Box<(Pattern, Pattern)>>,
     pub workspace: StateWorkspace,
     /// It comes from a sensitive value, and must not be shown.
     pub sensitive: bool,
@@ -67,15 +69,16 @@ impl Address {
         origin: Origin,
     ) -> Option<(Vec<Address>, Option<Cause>)> {
         let family = Family::named(backend)?;
-        let (mut addresses, mut choice) = (Vec::new(), choice_in(config));
+        let (mut addresses, mut choice) = (Vec::with_capacity(1), choice_in(config));
         for option in config.unmarked().options() {
-            let mut combinations: Vec<Vec<(&'static str, Pattern)>> = vec![Vec::new()];
+            let mut combinations: SmallVec<[Vec<(&'static str, Pattern)>; 1]> =
+                smallvec![Vec::new()];
             let mut sensitive = config.is_sensitive();
             for &name in family.container.iter().chain(family.naming) {
                 let Some(value) = setting(option, name) else { continue };
                 // A connection string is a secret, but its host and database are all that is kept.
                 sensitive |= value.is_sensitive() && name != "conn_str";
-                let mut patterns: Vec<Pattern> =
+                let mut patterns: SmallVec<[Pattern; 1]> =
                     value.unmarked().options().iter().filter_map(Value::to_pattern).collect();
                 if (addresses.len() + 1) * combinations.len() * patterns.len() > MAX_OPTIONS * 4 {
                     patterns = value.to_pattern().into_iter().collect();
@@ -136,7 +139,7 @@ impl Address {
             container,
             written_name,
             default,
-            others: layout.others,
+            others: layout.others.map(Box::new),
             workspace,
             sensitive,
         };
@@ -154,7 +157,10 @@ impl Address {
         Address {
             container: self.container.iter().map(lower).collect(),
             default: lower(&self.default),
-            others: self.others.as_ref().map(|(before, after)| (lower(before), lower(after))),
+            others: self
+                .others
+                .as_deref()
+                .map(|(before, after)| (lower(before), lower(after)).into()),
             workspace: match &self.workspace {
                 StateWorkspace::Named(name) => StateWorkspace::Named(lower(name)),
                 other => other.clone(),
@@ -165,7 +171,7 @@ impl Address {
 
     /// The final object path. For `StateWorkspace::Any`, the default workspace's.
     pub fn object(&self) -> Cow<'_, Pattern> {
-        match (&self.workspace, &self.others) {
+        match (&self.workspace, self.others.as_deref()) {
             (StateWorkspace::Named(name), Some((before, after))) => {
                 Cow::Owned(joined(&[before, name, after]))
             }
@@ -179,7 +185,9 @@ impl Address {
 
     /// The objects of all other workspaces, for a root that may be run in any.
     pub(super) fn any_other_object(&self) -> Option<Pattern> {
-        let (Some((before, after)), StateWorkspace::Any) = (&self.others, &self.workspace) else {
+        let (Some((before, after)), StateWorkspace::Any) =
+            (self.others.as_deref(), &self.workspace)
+        else {
             return None;
         };
         Some(joined(&[before, &Pattern::hole(Cause::new("workspace", "may be any")), after]))

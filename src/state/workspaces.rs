@@ -62,7 +62,7 @@ impl<'a> StateIndex<'a> {
 
 /// What stands before and after a workspace's name, if both are known.
 fn around_workspace(address: &Address) -> Option<(&str, &str)> {
-    let (before, after) = address.others.as_ref()?;
+    let (before, after) = address.others.as_deref()?;
     before.as_text().zip(after.as_text())
 }
 

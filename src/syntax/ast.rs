@@ -66,7 +66,7 @@ pub enum ExprKind {
 #[derive(Debug)]
 pub enum Step {
     Attribute(Text),
-    Index(Expr),
+    Index(Box<Expr>),
     /// Takes these steps from each element.
     Splat(Vec<Step>),
 }
@@ -75,8 +75,8 @@ pub enum Step {
 pub enum Part {
     Text(Text),
     Interpolation(Expr),
-    If { condition: Expr, then: Vec<Part>, otherwise: Vec<Part> },
-    For(Iteration, Vec<Part>),
+    If { condition: Box<Expr>, then: Vec<Part>, otherwise: Vec<Part> },
+    For(Box<Iteration>, Vec<Part>),
 }
 
 /// `for KEY, VALUE in COLLECTION`.

@@ -187,7 +187,7 @@ impl Lowering<'_> {
             let span = self.span(operator.span());
             steps.push(match operator.value() {
                 TraversalOperator::GetAttr(name) => Step::Attribute(name.as_str().into()),
-                TraversalOperator::Index(index) => Step::Index(self.expression(index)?),
+                TraversalOperator::Index(index) => Step::Index(self.expression(index)?.into()),
                 TraversalOperator::LegacyIndex(_) => {
                     let digits = self.digits(
                         self.text[..span.end()]
@@ -201,7 +201,7 @@ impl Lowering<'_> {
                             "write them as [0][1]",
                         )
                     })?;
-                    Step::Index(Expr { span, kind: ExprKind::Literal(Value::int(number)) })
+                    Step::Index(Expr { span, kind: ExprKind::Literal(Value::int(number)) }.into())
                 }
                 _ if depth >= MAX_NESTING => return Err(too_deep(span.start())),
                 splat => {
@@ -297,7 +297,7 @@ impl Lowering<'_> {
     fn directive(&self, directive: &Directive, literals: &mut Literals) -> Result<Part> {
         Ok(match directive {
             Directive::If(choice) => Part::If {
-                condition: self.expression(&choice.if_expr.cond_expr)?,
+                condition: self.expression(&choice.if_expr.cond_expr)?.into(),
                 then: self.parts(choice.if_expr.template.iter(), literals)?,
                 otherwise: match &choice.else_expr {
                     Some(otherwise) => self.parts(otherwise.template.iter(), literals)?,
@@ -308,7 +308,7 @@ impl Lowering<'_> {
                 let head = &each.for_expr;
                 let iteration =
                     self.iteration(head.key_var.as_ref(), &head.value_var, &head.collection_expr)?;
-                Part::For(iteration, self.parts(head.template.iter(), literals)?)
+                Part::For(iteration.into(), self.parts(head.template.iter(), literals)?)
             }
         })
     }
@@ -316,8 +316,10 @@ impl Lowering<'_> {
 
 /// A reference with only names and literal indexes.
 fn is_static(kind: &ExprKind) -> bool {
-    let is_fixed = |step: &Step| {
-        matches!(step, Step::Attribute(_) | Step::Index(Expr { kind: ExprKind::Literal(_), .. }))
+    let is_fixed = |step: &Step| match step {
+        Step::Attribute(_) => true,
+        Step::Index(index) => matches!(index.kind, ExprKind::Literal(_)),
+        Step::Splat(_) => false,
     };
     matches!(kind, ExprKind::Reference(_, steps) if steps.iter().all(is_fixed))
 }

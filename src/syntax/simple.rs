@@ -118,7 +118,7 @@ impl<'a> Reader<'a> {
             if self.take(".") {
                 steps.push(Step::Attribute(self.name()?.into()));
             } else if self.take("[") {
-                steps.push(Step::Index(self.expression_before("]")?));
+                steps.push(Step::Index(self.expression_before("]")?.into()));
             } else {
                 return Some(ExprKind::Reference(name, steps));
             }

@@ -21,7 +21,7 @@ pub use types::{Type, unify};
 pub use unknown::{Cause, CauseKind, Known, MAX_OPTIONS, Pattern, Piece, Unknown};
 
 /// A string that is cheap to clone. Most names are short enough to need no allocation.
-pub type Text = ecow::EcoString;
+pub type Text = lean_string::LeanString;
 
 /// `==` compares structure and types. It is Terraform's equality only for wholly known values
 /// without marks; [`Value::equals`] covers the rest.

@@ -112,6 +112,23 @@ impl Value {
         }
     }
 
+    /// These two ask the type without building it, which would walk all of a collection.
+    pub fn is_sequence(&self) -> bool {
+        match self.unmarked() {
+            Value::Seq(_) => true,
+            Value::Dict(_) => false,
+            other => other.ty().is_sequence(),
+        }
+    }
+
+    pub fn is_dictionary(&self) -> bool {
+        match self.unmarked() {
+            Value::Seq(_) => false,
+            Value::Dict(_) => true,
+            other => other.ty().is_dictionary(),
+        }
+    }
+
     /// What the value is, for messages: `null`, or its type's family.
     pub fn kind_name(&self) -> &'static str {
         if self.is_null() { "null" } else { self.ty().name() }

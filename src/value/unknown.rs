@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
+use smallvec::{SmallVec, smallvec};
+
 use super::{Summary, Text, Type, Value, convert, unify};
 
 /// The most alternatives that are told apart. Beyond it, only the type is kept.
@@ -152,9 +154,11 @@ impl Value {
                 }
             }
         }
-        let ty = unify(&distinct.iter().map(Value::ty).collect::<Vec<_>>());
+        let types: Vec<Type> = distinct.iter().map(Value::ty).collect();
         // One option of unknown type leaves the type of the whole open.
-        let ty = ty.filter(|_| distinct.iter().all(|one| one.is_null() || one.ty() != Type::Any));
+        let is_open =
+            distinct.iter().zip(&types).any(|(one, ty)| !one.is_null() && *ty == Type::Any);
+        let ty = if is_open { None } else { unify(&types) };
         let known = match distinct.len() {
             1..=MAX_OPTIONS => Known::OneOf(distinct),
             _ => Known::Nothing,
@@ -186,7 +190,7 @@ impl Value {
     pub fn to_pattern(&self) -> Option<Pattern> {
         match &convert(self.unmarked(), &Type::String).ok()? {
             Value::String(text) if text.is_empty() => Some(Pattern::default()),
-            Value::String(text) => Some(Pattern(vec![Piece::Text(text.clone())])),
+            Value::String(text) => Some(Pattern(smallvec![Piece::Text(text.clone())])),
             Value::Unknown(unknown) => Some(match &unknown.known {
                 Known::Text(pattern) => pattern.clone(),
                 _ => Pattern::hole(unknown.cause.clone()),
@@ -203,9 +207,10 @@ pub enum Piece {
     Hole(Cause),
 }
 
-/// A string with holes. Text pieces are never empty and never stand side by side.
+/// A string with holes. Text pieces are never empty and never stand side by side. Most patterns
+/// are one piece, which needs no allocation.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Pattern(Vec<Piece>);
+pub struct Pattern(SmallVec<[Piece; 1]>);
 
 impl Pattern {
     pub fn text(text: &str) -> Pattern {
@@ -215,7 +220,7 @@ impl Pattern {
     }
 
     pub fn hole(cause: Cause) -> Pattern {
-        Pattern(vec![Piece::Hole(cause)])
+        Pattern(smallvec![Piece::Hole(cause)])
     }
 
     pub fn pieces(&self) -> &[Piece] {
@@ -226,9 +231,7 @@ impl Pattern {
         match self.0.last_mut() {
             _ if text.is_empty() => {}
             Some(Piece::Text(last)) => last.push_str(text),
-            Some(Piece::Hole(_)) => self.0.push(Piece::Text(text.into())),
-            // Most patterns stay one piece, and many are kept, so no room is left for more.
-            None => self.0 = vec![Piece::Text(text.into())],
+            _ => self.0.push(Piece::Text(text.into())),
         }
     }
 
@@ -333,6 +336,7 @@ impl Pattern {
 
     /// A string if there is no hole, and an unknown string otherwise.
     pub fn into_value(self) -> Value {
+        // ASCII is in normal form already, so the text is shared and not copied.
         if let [Piece::Text(text)] = self.pieces()
             && text.is_ascii()
         {
