@@ -137,6 +137,7 @@ mod tests {
         assert_eq!([clean("a/.."), clean("/a/../.."), clean("")], [".", "/", "."]);
         assert_eq!(relative("a/b", "a/c/d"), "../c/d");
         assert_eq!(relative("a", "../x"), "../../x");
+        assert_eq!([relative("/a", "/a/b/c"), relative("a", "ab/c")], ["b/c", "../ab/c"]);
         assert_eq!(ancestors("a/b").collect::<Vec<_>>(), ["a/b", "a", "."]);
         assert_eq!(ancestors("../a").collect::<Vec<_>>(), ["../a", ".."]);
         assert!(

@@ -90,3 +90,20 @@ impl NameForm {
 pub fn shown(name: &str) -> String {
     name.replace(HOLE, "${…}").replace(WILDCARD, "*")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NameForm;
+
+    #[test]
+    fn a_form_takes_apart_only_what_fits_it() {
+        let arn = NameForm::from("arn:{}:ssm:{region}:parameter{name}".to_string());
+        let parts = vec![("", "aws"), ("region", "eu-west-1"), ("name", "/db:url")];
+        assert_eq!(arn.parts("arn:aws:ssm:eu-west-1:parameter/db:url"), Some(parts));
+        assert_eq!(arn.parts("arn:aws:kms:eu-west-1:parameter/db"), None);
+
+        let address = NameForm::from("{name}@{project}.com".to_string());
+        assert_eq!(address.parts("ci@a.b.com"), Some(vec![("name", "ci"), ("project", "a.b")]));
+        assert_eq!(address.parts("ci@a.org"), None);
+    }
+}

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
+
 use super::{PLANS, PipelineError, promotion, slug, terragrunt};
 use crate::analysis::{Analysis, Unit};
 use crate::changes::applied::Tracking;
@@ -135,8 +137,10 @@ impl<'a> JobGraph<'a> {
         };
         // Made from all units, so that a root's lock has one name whatever is selected.
         let slugs = || slug::slugs(&units.iter().map(|unit| unit.id.as_str()).collect::<Vec<_>>());
-        let (waits, mut slugs) =
-            on_worker_threads(|| rayon::join(|| nearest_applied(order, chosen, &applied), slugs));
+        let versions = || units.par_iter().map(|unit| graph.version_for(unit)).collect::<Vec<_>>();
+        let (waits, (mut slugs, versions)) = on_worker_threads(|| {
+            rayon::join(|| nearest_applied(order, chosen, &applied), || (slugs(), versions()))
+        });
 
         let levels = order.levels();
         let mut sorted: Vec<UnitId> = (0..units.len()).filter(|&at| chosen[at]).collect();
@@ -152,7 +156,7 @@ impl<'a> JobGraph<'a> {
                 kind: Kind::Plan,
                 unit: &units[at],
                 slug: std::mem::take(&mut slugs[at]),
-                version: graph.version_for(&units[at]),
+                version: versions[at].clone(),
                 needs: needs.collect::<Result<_, _>>()?,
                 // Where producers are applied first, nothing is deferred.
                 deferred: changes.deferred.get(&at).filter(|_| !mode.applies()).map(String::as_str),
