@@ -48,6 +48,19 @@ fn only_a_certain_lookup_is_forbidden() {
 }
 
 #[test]
+fn a_guess_stops_generate_only_where_its_check_is_raised() {
+    let repo = two_roots();
+    repo.write("app/main.tf", backend("app") + &parameter("data", "jobs"));
+    let note = "which is taken to come from queue";
+    repo.run(&["graph", "--format", "json"]).ok().says(note);
+    repo.run(&["generate", "-v"]).ok().never_says(note);
+    repo.write("terraci.yaml", "checks: { lookup: warning }");
+    repo.run(&["generate", "-v"]).ok().says(note);
+    repo.write("terraci.yaml", "checks: { lookup: error }");
+    repo.run(&["generate"]).exits(1).says(note);
+}
+
+#[test]
 fn a_plan_is_deferred_only_if_the_change_adds_the_object() {
     let repo = Repo::new(&[
         ("queue/main.tf", &root("queue", 1, &parameter("resource", "jobs"))),
