@@ -200,7 +200,7 @@ impl Repository {
         self.record(folder);
         let is_lossy_folder = is_lossy(folder);
         let on_disk = fs::read_dir(self.native(folder)).and_then(|entries| {
-            let mut listed = Vec::with_capacity(8);
+            let mut listed = Vec::new();
             for entry in entries {
                 let entry = entry?;
                 let real = entry.file_name();

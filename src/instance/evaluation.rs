@@ -125,7 +125,7 @@ impl<'a> Evaluation<'a> {
             address: String::new(),
             caller: None,
             depth: 0,
-            values: RefCell::new(FxHashMap::with_capacity_and_hasher(8, Default::default())),
+            values: RefCell::default(),
         };
         Evaluation {
             setup,

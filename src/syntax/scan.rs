@@ -7,7 +7,9 @@ use super::{Attribute, Block, Body, Span, SyntaxError};
 /// How often to pick up again after an error. Each try may read to the end of the file.
 const MAX_RESTARTS: usize = 8;
 const MAX_ITEMS: usize = 200_000;
+/// Room is made ahead for as many short blocks as a file can hold, up to a usual number.
 const SHORT_BLOCK_BYTES: usize = 100;
+const USUAL_BLOCKS: usize = 16;
 
 pub struct Scanned {
     pub top: Body,
@@ -19,7 +21,7 @@ pub struct Scanned {
 /// broken block does not hide the others; only the first error is returned.
 pub fn file(text: &str) -> Scanned {
     let (mut body, mut first_error, mut at) = (Body::default(), None, 0);
-    body.blocks.reserve((text.len() / SHORT_BLOCK_BYTES).min(16));
+    body.blocks.reserve((text.len() / SHORT_BLOCK_BYTES).min(USUAL_BLOCKS));
     for _ in 0..MAX_RESTARTS {
         let mut lexer = Lexer::new(text.as_bytes(), at, ());
         let Err((item_start, error)) = items(&mut lexer, &mut body) else {
