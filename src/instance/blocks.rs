@@ -38,7 +38,20 @@ impl BlockScope<'_> {
     }
 
     pub fn field(&self, name: &'static str) -> Option<Field> {
-        if self.sets(name) { Field::of(Cow::Borrowed(name), &self.value(name)) } else { None }
+        self.fields([name]).next()
+    }
+
+    /// Those of the `names` that it sets.
+    pub fn fields(
+        self,
+        names: impl IntoIterator<Item = &'static str>,
+    ) -> impl Iterator<Item = Field> {
+        let arguments = self.block.arguments().ok();
+        names.into_iter().filter_map(move |name| {
+            let value =
+                self.evaluation.value_of(self.instance, arguments?.get(name)?, self.bindings);
+            Field::of(Cow::Borrowed(name), &value)
+        })
     }
 
     fn among(&self, arguments: &Arguments, name: &str, bindings: &[(Text, Value)]) -> Value {

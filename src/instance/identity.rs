@@ -74,7 +74,7 @@ impl BlockScope<'_> {
     pub fn query(&self) -> Option<Query> {
         let type_name = self.block.type_name();
         let names = || sought_names(&type_name);
-        let mut name = names().find_map(|name| self.field(name));
+        let mut name = self.fields(names()).next();
         if name.as_ref().is_some_and(|name| !name.is_telling()) {
             return None;
         }
@@ -114,13 +114,11 @@ impl BlockScope<'_> {
     /// What tells the block's object from others of its type.
     fn own_name(&self, usage: Usage) -> Option<Field> {
         let name = if usage == Usage::Made {
-            TABLE.names_of(&self.block.type_name()).find_map(|name| self.field(name)).or_else(
-                || {
-                    let mut tags = Tags::default();
-                    tags.add(&self.value("tags"));
-                    tags.fields.into_iter().find(|tag| tag.name == NAME_TAG)
-                },
-            )
+            self.fields(TABLE.names_of(&self.block.type_name())).next().or_else(|| {
+                let mut tags = Tags::default();
+                tags.add(&self.value("tags"));
+                tags.fields.into_iter().find(|tag| tag.name == NAME_TAG)
+            })
         } else {
             self.query().map(|query| query.name)
         };

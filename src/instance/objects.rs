@@ -197,7 +197,7 @@ impl BlockScope<'_> {
         if alias.is_some_and(|alias| alias.prefix) {
             name = name.respelt(|path| format!("{}/{WILDCARD}", path.trim_end_matches('/')));
         }
-        conditions.extend(TABLE.qualifiers.iter().filter_map(|name| self.field(name)));
+        conditions.extend(self.qualifiers());
         if let Some(flag) = TABLE.flags.get(&*type_name) {
             let unset = || {
                 let is_implied = conditions.iter().any(|field| *field.name == flag.implied_by);
@@ -275,16 +275,21 @@ impl BlockScope<'_> {
         objects.collect()
     }
 
+    fn qualifiers(self) -> impl Iterator<Item = Field> {
+        self.fields(TABLE.qualifiers.iter().map(String::as_str))
+    }
+
     /// The names that it sets, and then its qualifiers.
     fn identifying_fields(self, resource: &str) -> Vec<Field> {
-        let names = TABLE.names_of(resource).filter_map(|name| self.field(name));
-        let names = names.map(|name| match name.name.ends_with("_prefix") {
-            true => name.respelt(|start| format!("{start}{HOLE}")),
-            false => name,
+        let names = self.fields(TABLE.names_of(resource)).map(|name| {
+            match name.name.ends_with("_prefix") {
+                true => name.respelt(|start| format!("{start}{HOLE}")),
+                false => name,
+            }
         });
         let mut fields: Vec<Field> =
             names.map(|name| in_plain_form(resource, name, &mut Vec::new())).collect();
-        fields.extend(TABLE.qualifiers.iter().filter_map(|name| self.field(name)));
+        fields.extend(self.qualifiers());
         fields
     }
 

@@ -93,10 +93,12 @@ impl Arguments {
         self.list.push(argument);
     }
 
+    #[inline]
     pub fn get(&self, name: &str) -> Option<&Argument> {
-        if self.marks & mark(name) == 0 {
-            return None;
-        }
+        if self.marks & mark(name) == 0 { None } else { self.find(name) }
+    }
+
+    fn find(&self, name: &str) -> Option<&Argument> {
         if self.list.len() <= Self::FEW {
             return self.list.iter().rev().find(|argument| *argument.name == *name);
         }

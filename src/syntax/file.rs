@@ -141,7 +141,7 @@ impl File {
         let text = self.slice(span);
         match text.strip_prefix('"').and_then(|text| text.strip_suffix('"')) {
             None => Cow::Borrowed(text),
-            Some(inside) if !inside.contains('\\') => Cow::Borrowed(inside),
+            Some(inside) if inside.bytes().all(|byte| byte != b'\\') => Cow::Borrowed(inside),
             Some(inside) if self.is_json => {
                 serde_json::from_str(text).map_or(inside.into(), Cow::Owned)
             }
@@ -161,7 +161,8 @@ impl File {
 
     pub fn check_no_repeats(&self, body: &Body) -> Result<()> {
         let attributes = &body.attributes;
-        let same = |a: &Attribute, b: &Attribute| self.slice(a.name) == self.slice(b.name);
+        let name = |attribute: &Attribute| self.text.as_bytes().get(attribute.name.range());
+        let same = |a: &Attribute, b: &Attribute| name(a) == name(b);
         let repeat = match attributes.len() {
             // A repeated name in JSON may be a repeated block.
             _ if self.is_json => None,

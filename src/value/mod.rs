@@ -140,6 +140,7 @@ impl Value {
         self.summary().depth
     }
 
+    #[inline]
     fn summary(&self) -> Summary {
         match self {
             Value::Null(_) | Value::Bool(_) => Summary::leaf(0),

@@ -188,13 +188,18 @@ impl Value {
 
     /// A primitive or unknown as text with holes. `None` for null and for collections.
     pub fn to_pattern(&self) -> Option<Pattern> {
-        match &convert(self.unmarked(), &Type::String).ok()? {
+        match self.unmarked() {
             Value::String(text) if text.is_empty() => Some(Pattern::default()),
             Value::String(text) => Some(Pattern(smallvec![Piece::Text(text.clone())])),
-            Value::Unknown(unknown) => Some(match &unknown.known {
-                Known::Text(pattern) => pattern.clone(),
-                _ => Pattern::hole(unknown.cause.clone()),
-            }),
+            Value::Unknown(unknown) if unknown.ty == Type::Any || unknown.ty.is_primitive() => {
+                Some(match &unknown.known {
+                    Known::Text(pattern) => pattern.clone(),
+                    _ => Pattern::hole(unknown.cause.clone()),
+                })
+            }
+            primitive @ (Value::Number(_) | Value::Bool(_)) => {
+                convert(primitive, &Type::String).ok()?.to_pattern()
+            }
             _ => None,
         }
     }

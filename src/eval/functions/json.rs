@@ -89,7 +89,8 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn eat(&mut self, bracket: char) -> bool {
-        self.rest = self.rest.trim_ascii_start().trim_start_matches([',', ':']).trim_ascii_start();
+        let is_between = |byte: &u8| byte.is_ascii_whitespace() || matches!(byte, b',' | b':');
+        self.take(self.rest.bytes().take_while(is_between).count());
         self.rest.strip_prefix(bracket).map(|rest| self.rest = rest).is_some()
     }
 
@@ -141,6 +142,10 @@ impl<'a> Reader<'a> {
     }
 
     fn string(&mut self) -> Result {
+        let first_stop = memchr::memchr2(b'"', b'\\', &self.rest.as_bytes()[1..]);
+        if let Some(length) = first_stop.filter(|&at| self.rest.as_bytes()[at + 1] == b'"') {
+            return Ok(Value::string(&self.take(length + 2)[1..length + 1]));
+        }
         let mut escaped = true;
         let closing = self.rest.bytes().position(|byte| {
             let closes = byte == b'"' && !escaped;
@@ -148,9 +153,6 @@ impl<'a> Reader<'a> {
             closes
         });
         let quoted = self.take(closing.map_or(self.rest.len(), |at| at + 1));
-        if let Ok(unescaped) = serde_json::from_str(quoted) {
-            return Ok(Value::string(unescaped));
-        }
         let text: String = serde_json::from_str(quoted)
             .or_else(|_| serde_json::from_str(&without_lone_surrogates(quoted)))
             .map_err(malformed)?;
