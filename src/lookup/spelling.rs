@@ -71,10 +71,6 @@ impl NameForm {
     pub fn parts<'t>(&self, text: &'t str) -> Option<Vec<(&str, &'t str)>> {
         let ((last, end), others) = self.words.split_last()?;
         let mut rest = text.strip_prefix(&self.start)?.strip_suffix(end)?;
-        // Most forms that start alike differ in some text, and this spares taking them apart.
-        if !others.iter().all(|(_, after)| rest.contains(after)) {
-            return None;
-        }
         let mut found = Vec::new();
         for (word, separator) in others {
             let (own, after) = rest.split_once(separator)?;
