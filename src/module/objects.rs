@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::cache::{ResolvedModule, Target};
 use super::declarations::Declared;
 use super::kind::{Kind, Usage};
-use super::load::{is_override, merged};
+use super::load::merged;
 use crate::value::Text;
 
 /// A call of a module that cannot be looked into.
@@ -46,20 +46,16 @@ impl ResolvedModule {
     /// Its resources, and its data blocks that read no state.
     pub fn object_blocks(&self) -> &[(Kind, Declared)] {
         self.objects.blocks.get_or_init(|| {
-            let words = ["resource", "data", "ephemeral"];
-            let mut all =
-                Vec::with_capacity(words.iter().flat_map(|it| self.blocks_of(it)).count());
-            let has_overrides = self.files.iter().any(|file| is_override(file));
-            for word in words {
-                let blocks = self.blocks_of(word).map(|(file, block)| Declared::new(file, block));
-                let with_kind =
-                    |block: Declared| Some((Kind::of_block(&block.file, &block.block)?, block));
-                match has_overrides {
-                    true => all.extend(merged(blocks.collect()).into_iter().filter_map(with_kind)),
-                    false => all.extend(blocks.filter_map(with_kind)),
-                }
-            }
-            all
+            let of_word = |word| {
+                merged(
+                    self.blocks_of(word).map(|(file, block)| Declared::new(file, block)).collect(),
+                )
+            };
+            let all = ["resource", "data", "ephemeral"].map(of_word);
+            let mut blocks = Vec::with_capacity(all.iter().map(Vec::len).sum());
+            let with_kind = |one: Declared| Some((Kind::of_block(&one.file, &one.block)?, one));
+            blocks.extend(all.into_iter().flatten().filter_map(with_kind));
+            blocks
         })
     }
 
