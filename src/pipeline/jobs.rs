@@ -137,18 +137,20 @@ impl<'a> JobGraph<'a> {
         };
         // Made from all units, so that a root's lock has one name whatever is selected.
         let slugs = || slug::slugs(&units.iter().map(|unit| unit.id.as_str()).collect::<Vec<_>>());
-        let versions = || units.par_iter().map(|unit| graph.version_for(unit)).collect::<Vec<_>>();
+        let version = |at: usize| chosen[at].then(|| graph.version_for(&units[at]));
+        let versions = || (0..units.len()).into_par_iter().map(version).collect::<Vec<_>>();
         let (waits, (mut slugs, versions)) = on_worker_threads(|| {
             rayon::join(|| nearest_applied(order, chosen, &applied), || (slugs(), versions()))
         });
 
         let levels = order.levels();
-        let mut sorted: Vec<UnitId> = (0..units.len()).filter(|&at| chosen[at]).collect();
-        sorted.sort_by_key(|&at| (levels[at], !applied[at]));
+        let mut sorted: Vec<(UnitId, Version)> =
+            versions.into_iter().enumerate().filter_map(|(at, it)| Some((at, it?))).collect();
+        sorted.sort_by_key(|&(at, _)| (levels[at], !applied[at]));
         let mut stacks = terragrunt::stacks_needed(analysis);
         let mut apply_of: Vec<Option<JobId>> = vec![None; units.len()];
         graph.jobs.reserve_exact(2 * sorted.len());
-        for at in sorted {
+        for (at, version) in sorted {
             let needs = waits[at].iter().map(|&other| {
                 apply_of[other].ok_or_else(|| no_order(&units[at].id, &units[other].id))
             });
@@ -156,7 +158,7 @@ impl<'a> JobGraph<'a> {
                 kind: Kind::Plan,
                 unit: &units[at],
                 slug: std::mem::take(&mut slugs[at]),
-                version: versions[at].clone(),
+                version,
                 needs: needs.collect::<Result<_, _>>()?,
                 // Where producers are applied first, nothing is deferred.
                 deferred: changes.deferred.get(&at).filter(|_| !mode.applies()).map(String::as_str),
