@@ -47,7 +47,7 @@ pub fn run(context: &Context, args: Args) -> Outcome {
         return Err(Failure::Usage(format!("{} is not a folder", options.dir.display())));
     }
     // A summary job may have the plans without the code, so failing to analyse is no error.
-    let analysis = analyse_to_select(&options, Depth::Graph);
+    let analysis = analyse_to_select(&options, Depth::Warnings);
     let analysis = analysis.map_err(|error| context.warn(&error.to_string())).ok();
     let plans = plans(context, &options, analysis.as_ref())?;
     let impact = impact(context, &args, analysis.as_ref(), &plans, in_request);
