@@ -117,10 +117,9 @@ fn listed(causes: &[Cause]) -> String {
 fn remedy(causes: &[Cause]) -> String {
     let otherwise = "declare the dependency with `# terraci:depends-on PATH` and put `# terraci:ignore` above this block";
     let variable = causes.iter().find(|cause| cause.kind == CauseKind::Variable);
-    let Some(Cause { kind, subject, .. }) = variable.or(causes.first()) else {
-        return otherwise.into();
-    };
-    match kind {
+    let Some(cause) = variable.or(causes.first()) else { return otherwise.into() };
+    let subject = &cause.subject;
+    match cause.kind {
         CauseKind::Variable => format!(
             "give {subject} a value under `roots:` in terraci.yaml, or with --var or --var-file"
         ),

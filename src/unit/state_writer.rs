@@ -123,7 +123,7 @@ fn unset_settings(addresses: &[Address]) -> Vec<Text> {
     // Consul has a default address, though not one that tells servers apart.
     let has_default = |setting: &str| address.family == "consul" && setting == "address";
     let causes = address.causes().into_iter().filter(|cause| cause.kind == CauseKind::UnsetSetting);
-    causes.map(|cause| cause.subject).filter(|setting| !has_default(setting)).collect()
+    causes.map(|cause| cause.subject.clone()).filter(|setting| !has_default(setting)).collect()
 }
 
 fn tags(workspaces: &Value) -> Vec<String> {

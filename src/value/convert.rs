@@ -123,7 +123,7 @@ fn convert_known(known: &Known, to: &Type) -> Known {
 }
 
 /// Whether some value of type `from` converts, going by the families alone.
-fn could_convert(from: &Type, to: &Type) -> bool {
+pub(super) fn could_convert(from: &Type, to: &Type) -> bool {
     match (from, to) {
         (Type::Any, _) => true,
         (Type::Bool, Type::Number) | (Type::Number, Type::Bool) => false,

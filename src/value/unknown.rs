@@ -2,18 +2,24 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::Deref;
 use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
+use super::convert::could_convert;
 use super::{Summary, Text, Type, Value, convert, unify};
 
 /// The most alternatives that are told apart. Beyond it, only the type is kept.
 pub const MAX_OPTIONS: usize = 256;
 
-/// The run-time value that an unknown goes back to.
+/// The run-time value that an unknown goes back to. It is one pointer, since every pattern and
+/// every read has room for one, and few have any.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Cause {
+pub struct Cause(Arc<CauseParts>);
+
+#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct CauseParts {
     /// As it is written: `var.env`, `data.external.pick`, `timestamp()`.
     pub subject: Text,
     /// Completes a sentence about the subject: `has no value`.
@@ -46,7 +52,15 @@ impl Cause {
     }
 
     pub fn of_kind(kind: CauseKind, subject: impl Into<Text>, reason: impl Into<Text>) -> Cause {
-        Cause { subject: subject.into(), reason: reason.into(), kind }
+        Cause(Arc::new(CauseParts { subject: subject.into(), reason: reason.into(), kind }))
+    }
+}
+
+impl Deref for Cause {
+    type Target = CauseParts;
+
+    fn deref(&self) -> &CauseParts {
+        &self.0
     }
 }
 
@@ -191,7 +205,7 @@ impl Value {
         match self.unmarked() {
             Value::String(text) if text.is_empty() => Some(Pattern::default()),
             Value::String(text) => Some(Pattern(smallvec![Piece::Text(text.clone())])),
-            Value::Unknown(unknown) if unknown.ty == Type::Any || unknown.ty.is_primitive() => {
+            Value::Unknown(unknown) if could_convert(&unknown.ty, &Type::String) => {
                 Some(match &unknown.known {
                     Known::Text(pattern) => pattern.clone(),
                     _ => Pattern::hole(unknown.cause.clone()),
