@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use crate::value::{Text, Value};
 
 /// Byte offsets into a file.
@@ -44,7 +46,7 @@ pub enum ExprKind {
     Tuple(Vec<Expr>),
     Object(Vec<(Expr, Expr)>),
     /// A name, and the steps taken from it: `var.names[0]`.
-    Reference(Text, Vec<Step>),
+    Reference(Text, SmallVec<[Step; 1]>),
     /// Steps taken from anything but a name.
     Traversal(Box<Expr>, Vec<Step>),
     Call {

@@ -50,7 +50,9 @@ impl Lowering<'_> {
             Expression::Array(items) => ExprKind::Tuple(self.all(items.iter())?),
             Expression::Object(object) => self.object(object)?,
             Expression::Parenthesis(inner) => self.expression(inner.inner())?.kind,
-            Expression::Variable(name) => ExprKind::Reference(name.as_str().into(), Vec::new()),
+            Expression::Variable(name) => {
+                ExprKind::Reference(name.as_str().into(), Default::default())
+            }
             Expression::Conditional(choice) => ExprKind::Conditional(Box::new([
                 self.expression(&choice.cond_expr)?,
                 self.expression(&choice.true_expr)?,
@@ -170,7 +172,7 @@ impl Lowering<'_> {
         Ok(match from.kind {
             kind if steps.is_empty() => kind,
             ExprKind::Reference(name, earlier) if earlier.is_empty() => {
-                ExprKind::Reference(name, steps)
+                ExprKind::Reference(name, steps.into())
             }
             kind => ExprKind::Traversal(Box::new(Expr { span: from.span, kind }), steps),
         })

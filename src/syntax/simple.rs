@@ -2,6 +2,8 @@
 //! and conditionals and lone operators spaced as `fmt` does. They are most of any repository, and
 //! hcl-edit is several times slower on them. Anything else, and anything wrong, is left to it.
 
+use smallvec::SmallVec;
+
 use super::error::Result;
 use super::lexer::{Lexer, is_name_byte};
 use super::{BinaryOp, Expr, ExprKind, Part, Span, Step};
@@ -113,7 +115,7 @@ impl<'a> Reader<'a> {
         if self.lexer.peek() == Some(b'(') {
             return Some(ExprKind::Call { name, arguments: self.list(")")?, expand_last: false });
         }
-        let mut steps = Vec::new();
+        let mut steps = SmallVec::new();
         loop {
             if self.take(".") {
                 steps.push(Step::Attribute(self.name()?.into()));
