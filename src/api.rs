@@ -53,8 +53,9 @@ impl Monorepo {
     /// Analyses `dir` as `terraci validate` does, with its terraci.yaml if it has one. The
     /// environment is not read. A broken file is a finding, not an `Error`.
     pub fn analyse(dir: impl AsRef<Path>) -> Result<Monorepo, Error> {
-        let dir = dir.as_ref().to_path_buf();
-        let config = config::load(&dir, None).map_err(error)?;
+        let config = config::load(dir.as_ref(), None).map_err(error)?;
+        // Files are read later too, when the caller may be in another folder.
+        let dir = std::path::absolute(dir).map_err(error)?;
         analysis::validate(&Options { dir, config, ..Options::default() })
             .map(Monorepo)
             .map_err(error)

@@ -1,5 +1,6 @@
 //! Lists, reads and follows links, and refuses to leave the repository.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Seek, SeekFrom};
@@ -30,6 +31,9 @@ pub struct Repository {
 struct Location {
     /// The analysed folder: absolute, with no link in it.
     base: String,
+    /// It was given as `.`. Paths then go to the system as they are, which spares it a walk from
+    /// the top for each file.
+    is_current: bool,
     /// The top of the git work tree, if there is one.
     git_top: Option<String>,
     /// Absolute folders that may be read.
@@ -101,6 +105,7 @@ impl Repository {
                 io::Error::new(error.kind(), format!("cannot open {}: {error}", dir.display()))
             })
         };
+        let is_current = dir == Path::new(".");
         let dir = real(dir)?;
         let git_top =
             dir.ancestors().find(|folder| folder.join(".git").exists()).map(path::from_native);
@@ -110,7 +115,7 @@ impl Repository {
             open.push(path::from_native(&real(allowed)?));
         }
         let (not_utf8, folders) = Default::default();
-        let location = Arc::new(Location { base, git_top, open, not_utf8, folders });
+        let location = Arc::new(Location { base, is_current, git_top, open, not_utf8, folders });
         Ok(Repository { location, overlay: Arc::default(), recorded: None })
     }
 
@@ -168,12 +173,13 @@ impl Repository {
         path::is_within(&self.absolute(path), self.git_top().unwrap_or(self.base()))
     }
 
-    fn native(&self, path: &str) -> PathBuf {
+    fn native<'p>(&self, path: &'p str) -> Cow<'p, Path> {
         let real = || self.location.not_utf8.lock().ok()?.get(path).cloned();
-        is_lossy(path)
-            .then(real)
-            .flatten()
-            .unwrap_or_else(|| [self.base(), "/", path].concat().into())
+        match is_lossy(path).then(real).flatten() {
+            Some(real) => real.into(),
+            None if self.location.is_current && !path::is_absolute(path) => Path::new(path).into(),
+            None => PathBuf::from([self.base(), "/", path].concat()).into(),
+        }
     }
 
     /// What the overlay has below a folder, with paths from that folder.
