@@ -243,7 +243,8 @@ impl Module {
     }
 
     fn by_name(&self, kind: &str) -> ByName {
-        let mut found = ByName::default();
+        let mut found =
+            ByName::with_capacity_and_hasher(self.blocks_of(kind).count(), FxBuildHasher);
         for declared in self.blocks_of(kind).map(|(file, block)| Declared::new(file, block)) {
             match found.get_mut(&declared.name) {
                 Some(first) => first.add_override(declared),
