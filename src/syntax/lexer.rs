@@ -100,11 +100,13 @@ impl<'a, O: Observer> Lexer<'a, O> {
     }
 
     /// Steps over blanks and comments, and over line breaks too if asked.
+    #[inline]
     pub fn blanks(&mut self, line_breaks: bool) -> Result<()> {
         loop {
+            let is_blank = |byte: &&u8| **byte == b' ' || (line_breaks && **byte == b'\n');
+            self.at += self.rest().iter().take_while(is_blank).count();
             match self.rest() {
-                [b' ' | b'\t', ..] | [b'\r', b'\n', ..] => self.at += 1,
-                [b'\n', ..] if line_breaks => self.at += 1,
+                [b'\t', ..] | [b'\r', b'\n', ..] => self.at += 1,
                 [b'#', ..] | [b'/', b'/' | b'*', ..] => self.comment()?,
                 _ => return Ok(()),
             }
@@ -213,12 +215,18 @@ impl<'a, O: Observer> Lexer<'a, O> {
         Ok(())
     }
 
+    /// In a string: moves to the next byte that may be more than text.
+    #[inline(always)]
+    pub fn plain_text(&mut self) -> Option<u8> {
+        self.seek(STOPS_IN_QUOTES)
+    }
+
     fn quoted(&mut self) -> Result<()> {
         let start = self.at;
         self.at += 1;
         let mut literal_start = self.at;
         loop {
-            match self.seek(STOPS_IN_QUOTES) {
+            match self.plain_text() {
                 Some(b'"') => break,
                 Some(b'\\') if self.rest().get(1).is_some_and(|&next| next != b'\n') => {
                     self.at += 2

@@ -189,8 +189,7 @@ impl<'a> Reader<'a> {
         let mut parts = Vec::new();
         loop {
             let start = self.lexer.at;
-            self.lexer.at +=
-                self.lexer.rest().iter().position(|byte| b"\"\\$%\n".contains(byte))?;
+            self.lexer.plain_text()?;
             let text = &self.text[start..self.lexer.at];
             let is_closed = self.take("\"");
             if is_closed && parts.is_empty() {
