@@ -1,6 +1,8 @@
 //! How a unit is run. The evaluator and every job read this one value.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use crate::config::{Binary, Config};
 use crate::value::Pattern;
@@ -58,6 +60,19 @@ impl Binary {
 }
 
 impl RunSettings {
+    /// Neighbouring roots are mostly run alike, and then keep one value between them.
+    pub fn shared(self) -> Arc<RunSettings> {
+        thread_local! {
+            static LAST: RefCell<Arc<RunSettings>> = RefCell::default();
+        }
+        LAST.with_borrow_mut(|last| {
+            if **last != self {
+                *last = Arc::new(self);
+            }
+            last.clone()
+        })
+    }
+
     /// The root's own `version`, or else `execution.version`.
     pub fn configured_version<'a>(&'a self, config: &'a Config) -> Option<&'a str> {
         self.version.as_deref().or(config.execution.version.as_deref())

@@ -64,7 +64,7 @@ pub fn summarise(root: &Root, producers: Producers) -> Summary {
     let mut problems = [&root.deployment.problems[..], &root.problems].concat();
     let state = written_state(root, &facts, &mut problems);
     let mut called = facts.finish();
-    let settings = Arc::new(job_needs::added(root, &called, &mut problems));
+    let settings = job_needs::added(root, &called, &mut problems).shared();
     let deployment = Deployment { settings, ..root.deployment.clone() };
     let unit = unit(root, &deployment, state);
     problems.append(&mut called.problems);
