@@ -73,7 +73,7 @@ pub fn run(workspace: &Workspace, model: &Model, depth: Depth) -> Vec<Diagnostic
         return Vec::new();
     }
     let (options, mut checks) = (&workspace.project.options, CHECKS.to_vec());
-    // Every command counts warnings, so a note that is raised to one must be found.
+    // A command that shows no notes still needs those that `checks:` raises.
     let is_raised =
         matches!(options.level(Code::Lookup), Some(CheckLevel::Error | CheckLevel::Warning));
     if depth != Depth::Warnings || is_raised {

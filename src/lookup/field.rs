@@ -96,8 +96,8 @@ impl Field {
     /// hole, it passes through locals, variables and outputs unchanged.
     pub fn as_id(&self, id: &Cause) -> Value {
         let marked = |name: &Text| {
-            let mut pattern =
-                Pattern::hole(Cause::of_kind(CauseKind::Id, id.subject.clone(), id.reason.clone()));
+            let mark = Cause::of_kind(CauseKind::Id, id.subject.clone(), id.reason.clone());
+            let mut pattern = Pattern::hole(mark);
             for (position, known) in name.split(GAPS).enumerate() {
                 if position > 0 {
                     pattern.push_hole(self.cause.as_ref().unwrap_or(id).clone());

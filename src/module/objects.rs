@@ -46,11 +46,8 @@ impl ResolvedModule {
     /// Its resources, and its data blocks that read no state.
     pub fn object_blocks(&self) -> &[(Kind, Declared)] {
         self.objects.blocks.get_or_init(|| {
-            let of_word = |word| {
-                merged(
-                    self.blocks_of(word).map(|(file, block)| Declared::new(file, block)).collect(),
-                )
-            };
+            let declared = |(file, block)| Declared::new(file, block);
+            let of_word = |word| merged(self.blocks_of(word).map(declared).collect());
             let all = ["resource", "data", "ephemeral"].map(of_word);
             let mut blocks = Vec::with_capacity(all.iter().map(Vec::len).sum());
             let with_kind = |one: Declared| Some((Kind::of_block(&one.file, &one.block)?, one));
