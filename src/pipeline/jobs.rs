@@ -101,10 +101,8 @@ pub struct JobGraph<'a> {
 impl Job<'_> {
     pub fn name(&self) -> String {
         let prefix = if self.deleted_since.is_some() { "destroy-" } else { "" };
-        match self.kind {
-            Kind::Plan => format!("{prefix}plan-{}", self.slug),
-            Kind::Apply => format!("{prefix}apply-{}", self.slug),
-        }
+        let kind = if self.kind == Kind::Plan { "plan-" } else { "apply-" };
+        [prefix, kind, &self.slug].concat()
     }
 
     /// Relative to the analysed folder.

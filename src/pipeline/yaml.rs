@@ -77,9 +77,14 @@ impl Map {
 
     /// The entries as lines, each behind `indent` spaces.
     pub fn lines(&self, indent: usize) -> String {
-        let mut out = String::with_capacity(64 * self.0.len());
-        self.write(&mut out, indent, true);
+        let mut out = String::new();
+        self.append_lines(&mut out, indent);
         out
+    }
+
+    pub fn append_lines(&self, out: &mut String, indent: usize) {
+        out.reserve(128 * self.0.len());
+        self.write(out, indent, true);
     }
 
     fn write(&self, out: &mut String, indent: usize, indent_first: bool) {

@@ -6,7 +6,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::approval::{self, GateJob};
 use super::settings::{self, Settings};
-use super::{Pipeline, entry, line_count};
+use super::{JOBS_AT_ONCE, Pipeline, entry};
 use crate::config::placeholders::fill_variable;
 use crate::config::{Access, Artifacts, Reports, When};
 use crate::pipeline::overwrites::{environment_part, fill};
@@ -14,7 +14,7 @@ use crate::pipeline::record::{self, Phase};
 use crate::pipeline::shell::{self, Script};
 use crate::pipeline::terragrunt::PREVIEW_VARIABLE;
 use crate::pipeline::yaml::{Map, Yaml, list, map, setting};
-use crate::pipeline::{ERRORED_FILE, Job, Kind, Mode, PipelineError, Step};
+use crate::pipeline::{ERRORED_FILE, Job, JobId, Kind, Mode, PipelineError, Step};
 use crate::version::Version;
 
 /// In the plan folder: the counts that the merge request widget shows.
@@ -29,24 +29,18 @@ const RECORDING: &str = ".terraci-record";
 const PUSH_HELP: &str = "In Settings > CI/CD > Job token permissions, turn on \"Allow Git push \
     requests to the repository\". Then retry this job.";
 
-/// Those of all jobs would take much memory.
-const LIKENESSES_AT_ONCE: usize = 1024;
-
-pub struct Rendered {
+/// What jobs share.
+pub struct Templates {
     /// Entries that every wave needs.
     pub shared: String,
-    /// Whole entries.
-    pub templates: Vec<String>,
-    /// In the order of the graph's jobs.
-    pub jobs: Vec<RenderedJob>,
+    pub all: Vec<Template>,
+    /// For each of the graph's jobs, an index into `all`.
+    pub of_job: Vec<usize>,
 }
 
 pub struct RenderedJob {
-    pub name: String,
-    pub template: usize,
     /// The whole entry but for `stage` and `needs`, which depend on the wave.
     pub text: String,
-    pub lines: usize,
     /// What stands between this apply and its plan.
     pub gate: Vec<GateJob>,
 }
@@ -62,13 +56,14 @@ struct Likeness {
     version: Version,
 }
 
-struct Template {
+pub struct Template {
     name: String,
     settings: Settings,
-    text: String,
+    /// The whole entry.
+    pub text: String,
 }
 
-pub fn render_all(pipeline: &Pipeline) -> Result<Rendered, PipelineError> {
+pub fn templates(pipeline: &Pipeline) -> Templates {
     let Pipeline { graph, config, .. } = pipeline;
     let likeness = |job: &Job| Likeness {
         steps: graph.steps(job),
@@ -78,37 +73,51 @@ pub fn render_all(pipeline: &Pipeline) -> Result<Rendered, PipelineError> {
         gated: approval::is_gated(pipeline, job),
         version: job.version.clone(),
     };
-    let mut first_of: IndexMap<Likeness, &Job, FxBuildHasher> = IndexMap::default();
-    let mut template_of = Vec::with_capacity(graph.jobs.len());
-    for jobs in graph.jobs.chunks(LIKENESSES_AT_ONCE) {
-        for (job, likeness) in jobs.iter().zip(jobs.par_iter().map(likeness).collect::<Vec<_>>()) {
-            let place = first_of.entry(likeness);
-            template_of.push(place.index());
-            place.or_insert(job);
-        }
+    // Each thread sorts its own jobs first, since the likenesses of all would take much memory.
+    let sorted = graph.jobs.par_chunks(JOBS_AT_ONCE).map(|jobs| {
+        let mut first_of = FirstJobs::default();
+        let groups = jobs.iter().map(|job| group(&mut first_of, likeness(job), job));
+        (groups.collect::<Vec<_>>(), first_of)
+    });
+    let mut first_of = FirstJobs::default();
+    let mut of_job = Vec::with_capacity(graph.jobs.len());
+    for (groups, firsts) in sorted.collect::<Vec<_>>() {
+        let merged = firsts.into_iter().map(|(likeness, job)| group(&mut first_of, likeness, job));
+        let merged: Vec<usize> = merged.collect();
+        of_job.extend(groups.into_iter().map(|group| merged[group]));
     }
     let firsts: Vec<&Job> = first_of.into_values().collect();
-    let templates: Vec<_> =
-        firsts.par_iter().enumerate().map(|(at, job)| template(pipeline, job, at)).collect();
-
-    let jobs = graph.jobs.par_iter().zip(template_of).map(|(job, template)| {
-        let name = job.name();
-        let text = entry(&name, own_keys(pipeline, job, &templates[template])?);
-        let mut gate = Vec::new();
-        if job.kind == Kind::Apply && approval::is_gated(pipeline, job) {
-            gate = approval::gate_jobs(pipeline, job, &templates[template].settings);
-        }
-        Ok(RenderedJob { name, template, lines: line_count(&text), text, gate })
-    });
-    // In order, so that the same error is reported on every run.
-    let jobs = jobs.collect::<Vec<_>>().into_iter().collect::<Result<_, _>>()?;
-    let templates = templates.into_iter().map(|template| template.text).collect();
+    let all = firsts.par_iter().enumerate().map(|(at, job)| template(pipeline, job, at)).collect();
     let shared = if graph.jobs.iter().any(|job| job.tracking.is_some()) {
         recording()
     } else {
         String::new()
     };
-    Ok(Rendered { shared, templates, jobs })
+    Templates { shared, all, of_job }
+}
+
+type FirstJobs<'a> = IndexMap<Likeness, &'a Job<'a>, FxBuildHasher>;
+
+/// Likenesses are numbered in order of appearance.
+fn group<'a>(first_of: &mut FirstJobs<'a>, likeness: Likeness, job: &'a Job) -> usize {
+    let place = first_of.entry(likeness);
+    let index = place.index();
+    place.or_insert(job);
+    index
+}
+
+pub fn render(
+    pipeline: &Pipeline,
+    templates: &Templates,
+    id: JobId,
+) -> Result<RenderedJob, PipelineError> {
+    let (job, template) = (&pipeline.graph.jobs[id], &templates.all[templates.of_job[id]]);
+    let text = entry(&job.name(), own_keys(pipeline, job, template)?);
+    let mut gate = Vec::new();
+    if job.kind == Kind::Apply && approval::is_gated(pipeline, job) {
+        gate = approval::gate_jobs(pipeline, job, &template.settings);
+    }
+    Ok(RenderedJob { text, gate })
 }
 
 fn recording() -> String {

@@ -8,8 +8,6 @@ mod wave;
 
 use std::path::Path;
 
-use rayon::prelude::*;
-
 pub use parent::{HostPipeline, included_pipeline, parent_pipeline};
 pub use settings::check;
 
@@ -19,11 +17,12 @@ use super::{Environment, Job, JobGraph, PipelineError, shell, terragrunt};
 use crate::config::{Binary, Gitlab, JobType, When};
 use crate::version::Version;
 use crate::workspace::on_worker_threads;
-use wave::Wave;
 
 const PART_NAME: &str = "wave";
 /// The job that hands the wave files from the parent pipeline to the triggers.
 const FETCH_WAVES: &str = "fetch-waves";
+/// Enough to be worth a thread, and few enough to stay in its cache.
+const JOBS_AT_ONCE: usize = 256;
 
 /// Why a pipeline that is generated here must not apply, unless that is asked for.
 pub fn reason_not_to_apply(env: Environment) -> Option<&'static str> {
@@ -49,29 +48,22 @@ pub fn render(
 ) -> Result<Files, PipelineError> {
     let config = &graph.analysis.config.extensions.gitlab.clone().unwrap_or_default();
     let pipeline = Pipeline { graph, config, locating, has_gates: false };
-    if approval::is_wanted(&pipeline) {
-        if let Some(main) = with_gates(Pipeline { has_gates: true, ..pipeline })? {
-            return Ok(Files { main, part_name: PART_NAME, parts: Vec::new() });
-        }
+    let wants_gates = approval::is_wanted(&pipeline);
+    if wants_gates && let Some(main) = with_gates(Pipeline { has_gates: true, ..pipeline }) {
+        return Ok(Files { main, part_name: PART_NAME, parts: Vec::new() });
+    }
+    let mut waves = on_worker_threads(|| wave::pack(&pipeline))?;
+    if wants_gates {
         warn(
             "every apply waits for a person, despite `execution.approve`: with a job for each \
              approval these roots do not fit one pipeline, and a wave cannot have such jobs. \
              Select fewer roots, or raise extensions.gitlab.limits",
         );
     }
-    let rendered = on_worker_threads(|| job::render_all(&pipeline))?;
-    let mut waves = wave::pack(&pipeline, &rendered)?;
     let (main, parts) = match (waves.len(), file) {
         (0, _) => (pipeline.no_op(), Vec::new()),
-        (1, _) => (waves.remove(0).finish(&pipeline, None), Vec::new()),
-        (count, Some(file)) => {
-            let finish = |(at, wave): (usize, Wave)| wave.finish(&pipeline, Some(at + 1));
-            let triggers = pipeline.triggers(count, file, env)?;
-            (
-                triggers,
-                on_worker_threads(|| waves.into_par_iter().enumerate().map(finish).collect()),
-            )
-        }
+        (1, _) => (waves.remove(0), Vec::new()),
+        (count, Some(file)) => (pipeline.triggers(count, file, env)?, waves),
         (count, None) => {
             return Err(PipelineError(format!(
                 "{} jobs do not fit one GitLab pipeline of at most {} jobs and {} bytes. Give -o \
@@ -88,13 +80,13 @@ pub fn render(
 
 /// `None` if that takes more than one pipeline. Gates and waves both need GitLab's last level of
 /// child pipelines.
-fn with_gates(pipeline: Pipeline) -> Result<Option<String>, PipelineError> {
+fn with_gates(pipeline: Pipeline) -> Option<String> {
     if !approval::may_fit(pipeline.graph, pipeline.config.limits.jobs) {
-        return Ok(None);
+        return None;
     }
-    let rendered = on_worker_threads(|| job::render_all(&pipeline))?;
-    let waves = wave::pack(&pipeline, &rendered).unwrap_or_default();
-    Ok(<[Wave; 1]>::try_from(waves).ok().map(|[only]| only.finish(&pipeline, None)))
+    // An error that the gates did not cause comes up again without them.
+    let waves = on_worker_threads(|| wave::pack(&pipeline)).ok()?;
+    <[String; 1]>::try_from(waves).ok().map(|[only]| only)
 }
 
 #[derive(Clone, Copy)]
@@ -246,11 +238,9 @@ fn trigger(artifact: String, job: String) -> Map {
         .with("forward", map().with("pipeline_variables", true))
 }
 
-fn line_count(text: &str) -> usize {
-    memchr::memchr_iter(b'\n', text.as_bytes()).count()
-}
-
 /// A job or template, set off by an empty line.
 fn entry(name: &str, keys: Map) -> String {
-    ["\n", &yaml::heading(name, 0), &keys.lines(2)].concat()
+    let mut text = ["\n", &yaml::heading(name, 0)].concat();
+    keys.append_lines(&mut text, 2);
+    text
 }
