@@ -158,7 +158,7 @@ pub fn discover(
     // While Terragrunt's units get no jobs, their backends take no other folder's jobs away.
     let nothing_has_a_backend = facts.iter().all(|one| one.backend.is_none())
         && !(has_units && project.options.config.execution.terragrunt);
-    for (summary, folder) in all.iter_mut().zip(folders) {
+    all.par_iter_mut().zip(folders).for_each(|(summary, folder)| {
         let has_needs = summary.summaries.iter().any(|one| !one.needs.is_empty());
         if summary.facts.backend.is_none() && called.contains(folder.path.as_str()) {
             summary.role = Role::Library;
@@ -167,7 +167,7 @@ pub fn discover(
         {
             summary.role = Role::Root;
         }
-    }
+    });
     all
 }
 
