@@ -116,6 +116,35 @@ fn short_lines_count_for_what_they_take_once_parsed() {
 }
 
 #[test]
+fn among_hundreds_of_roots_each_job_keeps_its_own_settings_and_order() {
+    let mut producers = vec![Vec::new(); 300];
+    producers.extend((0..300).map(|root| vec![root]));
+    let repo = numbered(&producers);
+    repo.write(
+        "terraci.yaml",
+        "extensions: { gitlab: { overwrites: [{ type: apply, match: 'r4*', tags: [four] }] } }",
+    );
+    repo.run(&["generate", "-o", "child.yml"]).ok();
+
+    let mut seen = BTreeSet::new();
+    for pipeline in waves(&repo).iter().map(|text| Pipeline::read(text)) {
+        let roots: BTreeSet<usize> =
+            pipeline.planned().iter().map(|id| id[1..].parse().unwrap()).collect();
+        for &root in &roots {
+            let is_tagged = |kind| pipeline.jobs[&format!("{kind}-r{root}")].get("tags").is_some();
+            assert_eq!(is_tagged("apply"), root.to_string().starts_with('4'), "{root}");
+            assert!(!is_tagged("plan"), "{root}");
+            let due = producers[root].iter().filter(|producer| !seen.contains(*producer));
+            let due: Vec<_> = due.map(|producer| format!("apply-r{producer}")).collect();
+            assert_eq!(pipeline.needs(&format!("plan-r{root}")), due);
+        }
+        assert!(seen.is_disjoint(&roots));
+        seen.extend(roots);
+    }
+    assert_eq!(seen.len(), 600);
+}
+
+#[test]
 fn waves_need_a_file_and_leave_no_stale_one() {
     let repo = numbered(&vec![Vec::new(); 9]);
     repo.write("terraci.yaml", "extensions: { gitlab: { limits: { jobs: 6, needs: 2 } } }");
