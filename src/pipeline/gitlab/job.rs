@@ -6,7 +6,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::approval::{self, GateJob};
 use super::settings::{self, Settings};
-use super::{JOBS_AT_ONCE, Pipeline, entry};
+use super::{BATCH, Pipeline, entry};
 use crate::config::placeholders::fill_variable;
 use crate::config::{Access, Artifacts, Reports, When};
 use crate::pipeline::overwrites::{environment_part, fill};
@@ -73,15 +73,15 @@ pub fn templates(pipeline: &Pipeline) -> Templates {
         gated: approval::is_gated(pipeline, job),
         version: job.version.clone(),
     };
-    // Each thread sorts its own jobs first, since the likenesses of all would take much memory.
-    let sorted = graph.jobs.par_chunks(JOBS_AT_ONCE).map(|jobs| {
+    // Each batch is grouped by itself first, since the likenesses of all would take much memory.
+    let batches = graph.jobs.par_chunks(BATCH).map(|jobs| {
         let mut first_of = FirstJobs::default();
         let groups = jobs.iter().map(|job| group(&mut first_of, likeness(job), job));
         (groups.collect::<Vec<_>>(), first_of)
     });
     let mut first_of = FirstJobs::default();
     let mut of_job = Vec::with_capacity(graph.jobs.len());
-    for (groups, firsts) in sorted.collect::<Vec<_>>() {
+    for (groups, firsts) in batches.collect::<Vec<_>>() {
         let merged = firsts.into_iter().map(|(likeness, job)| group(&mut first_of, likeness, job));
         let merged: Vec<usize> = merged.collect();
         of_job.extend(groups.into_iter().map(|group| merged[group]));

@@ -21,8 +21,8 @@ use crate::workspace::on_worker_threads;
 const PART_NAME: &str = "wave";
 /// The job that hands the wave files from the parent pipeline to the triggers.
 const FETCH_WAVES: &str = "fetch-waves";
-/// Enough to be worth a thread, and few enough to stay in its cache.
-const JOBS_AT_ONCE: usize = 256;
+/// This many jobs or roots are worth handing to a thread, and take little memory.
+const BATCH: usize = 256;
 
 /// Why a pipeline that is generated here must not apply, unless that is asked for.
 pub fn reason_not_to_apply(env: Environment) -> Option<&'static str> {

@@ -2,12 +2,13 @@
 //! them, and what a job needs from before its wave is done when the wave starts.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::job::{self, RenderedJob, Templates};
-use super::{JOBS_AT_ONCE, Pipeline, entry};
+use super::{BATCH, Pipeline, entry};
 use crate::pipeline::yaml::{Map, list, map};
 use crate::pipeline::{JobId, Kind, PipelineError};
 
@@ -54,14 +55,18 @@ pub fn pack(pipeline: &Pipeline) -> Result<Vec<String>, PipelineError> {
         if fits(&wave) { Ok(()) } else { Err(too_large(pipeline, next)) }
     };
 
-    // One batch is packed while the next is rendered, so that the text is never held twice.
-    let ids: Vec<JobId> = (0..pipeline.graph.jobs.len()).collect();
-    let is_apply = |id: JobId| pipeline.graph.jobs[id].kind == Kind::Apply;
-    let roots: Vec<_> = ids.chunk_by(|_, &next| is_apply(next)).collect();
+    let mut end = 0;
+    let roots = pipeline.graph.roots().map(|root| {
+        end += root.len();
+        end - root.len()..end
+    });
+    let roots: Vec<Range<JobId>> = roots.collect();
     let render_root =
-        |ids: &&[JobId]| ids.iter().map(|&id| job::render(pipeline, templates, id)).collect();
+        |ids: &Range<JobId>| ids.clone().map(|id| job::render(pipeline, templates, id)).collect();
+    // One batch is packed while the next is rendered, so that the text is never held twice. The
+    // empty batch at the end gives the last one its turn.
     let mut ready: Vec<Result<Vec<RenderedJob>, PipelineError>> = Vec::new();
-    for batch in roots.chunks(JOBS_AT_ONCE).chain([&[][..]]) {
+    for batch in roots.chunks(BATCH).chain([&[][..]]) {
         let (packed, rendered) = rayon::join(
             || ready.into_iter().try_for_each(|root| add_root(&root?)),
             || batch.par_iter().map(render_root).collect(),

@@ -17,6 +17,10 @@ fn numbered(producers: &[Vec<usize>]) -> Repo {
     repo
 }
 
+fn planned_numbers(pipeline: &Pipeline) -> BTreeSet<usize> {
+    pipeline.planned().iter().map(|id| id[1..].parse().unwrap()).collect()
+}
+
 fn waves(repo: &Repo) -> Vec<String> {
     let texts =
         (1..).map(|n| std::fs::read_to_string(repo.dir.join(format!("child.wave-{n}.yml"))));
@@ -71,8 +75,7 @@ fn random_graphs_keep_their_order_under_random_limits() {
             assert!(text.len() <= bytes && pipeline.jobs.len() <= jobs);
             assert!(pipeline.jobs.keys().all(|name| pipeline.needs(name).len() <= needs));
             with_barriers += usize::from(pipeline.jobs.contains_key("wait-1"));
-            let roots: BTreeSet<usize> =
-                pipeline.planned().iter().map(|id| id[1..].parse().unwrap()).collect();
+            let roots = planned_numbers(&pipeline);
             for &root in &roots {
                 assert_eq!(wave_of.insert(root, wave), None);
                 let waits = pipeline.waits(&format!("plan-r{root}"));
@@ -128,8 +131,7 @@ fn among_hundreds_of_roots_each_job_keeps_its_own_settings_and_order() {
 
     let mut seen = BTreeSet::new();
     for pipeline in waves(&repo).iter().map(|text| Pipeline::read(text)) {
-        let roots: BTreeSet<usize> =
-            pipeline.planned().iter().map(|id| id[1..].parse().unwrap()).collect();
+        let roots = planned_numbers(&pipeline);
         for &root in &roots {
             let is_tagged = |kind| pipeline.jobs[&format!("{kind}-r{root}")].get("tags").is_some();
             assert_eq!(is_tagged("apply"), root.to_string().starts_with('4'), "{root}");
