@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::Child;
+use std::process::{Child, Command};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -54,10 +54,9 @@ pub struct Ended {
 
 impl Github {
     pub fn new(repo: Repo) -> Github {
-        needs(&["act", "tofu", "unshare"]);
-        // act looks for its outbound address at every start, so it gets a network of its own.
-        if finish(repo.command("unshare").args(["-rn", "true"])).code != 0 {
-            note_missing("the right to create a network namespace");
+        needs(&["act", "tofu", "unshare", "mount"]);
+        if finish(&mut isolated(&repo, "true")).code != 0 {
+            note_missing("the right to create network and mount namespaces");
             abandon();
         }
         let origin = repo.outside("origin.git");
@@ -85,15 +84,14 @@ impl Github {
         for file in fs::read_dir(repo.dir.join(".github/workflows")).unwrap().map(Result::unwrap) {
             let mut workflow = yaml(&fs::read_to_string(file.path()).unwrap());
             add_reviews_and_permissions(&mut workflow);
-            keep_output(&mut workflow);
             if file.file_name() == "terraform.yml" {
                 edit(&mut workflow);
             }
             write(&folder.join("work/.github/workflows").join(file.file_name()), &workflow);
         }
 
-        let mut act = repo.command("unshare");
-        act.args(["-rn", "act", event, "--json", "--eventpath=../event.json"]);
+        let mut act = isolated(repo, "act");
+        act.args([event, "--json", "--eventpath=../event.json"]);
         act.args(["-W", ".github/workflows/terraform.yml", "-P", "ubuntu-latest=-self-hosted"]);
         act.args(["--action-offline-mode", "--no-skip-checkout", "--no-cache-server"]);
         act.args(["--cache-server-addr=127.0.0.1", "--artifact-server-addr=127.0.0.1"]);
@@ -119,6 +117,17 @@ impl Github {
         let log = File::create(folder.join("log")).unwrap();
         Run { act: act.stderr(log.try_clone().unwrap()).stdout(log).spawn().unwrap(), folder }
     }
+}
+
+/// A command with a network of its own and no terminals.
+///
+/// act looks for its outbound address at every start. On a terminal it loses the last output of a
+/// failed step, and now and then cannot start a step (creack/pty#196). Without one it uses pipes.
+fn isolated(repo: &Repo, program: &str) -> Command {
+    let script = r#"mount --bind /dev/null /dev/ptmx && exec "$0" "$@""#;
+    let mut command = repo.command("unshare");
+    command.args(["-rnm", "sh", "-c", script, program]);
+    command
 }
 
 fn write(file: &Path, document: &Value) {
@@ -148,16 +157,6 @@ fn add_reviews_and_permissions(workflow: &mut Value) {
     }
 }
 
-/// act closes the terminal of a failed step before it has read all of it, so steps write to a file.
-fn keep_output(workflow: &mut Value) {
-    let jobs = workflow["jobs"].as_object_mut().unwrap().values_mut();
-    for step in jobs.filter_map(|job| job.get_mut("steps")?.as_array_mut()).flatten() {
-        if let Some(Value::String(script)) = step.get_mut("run") {
-            script.insert_str(0, "exec >> \"$RUN/output\" 2>&1\n");
-        }
-    }
-}
-
 impl Run {
     fn read(&self, file: &str) -> String {
         fs::read_to_string(self.folder.join(file)).unwrap_or_default()
@@ -168,8 +167,7 @@ impl Run {
         while self.read("asked").is_empty() {
             assert!(
                 self.act.try_wait().unwrap().is_none(),
-                "nobody was asked:\n{}{}",
-                self.read("output"),
+                "nobody was asked:\n{}",
                 self.read("log")
             );
             std::thread::sleep(Duration::from_millis(50));
@@ -189,7 +187,7 @@ impl Run {
     fn answer(mut self, answer: &str) -> Ended {
         fs::write(self.folder.join("answer"), answer).unwrap();
         self.act.wait().unwrap();
-        let (mut results, mut log) = (BTreeMap::new(), self.read("output"));
+        let (mut results, mut log) = (BTreeMap::new(), String::new());
         for line in self.read("log").lines() {
             let entry = serde_json::from_str(line).unwrap_or_else(|_| json!({ "msg": line }));
             let text = |key: &str| entry[key].as_str().unwrap_or_default().trim_end().to_string();
