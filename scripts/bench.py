@@ -34,6 +34,7 @@ RIPGREP = [
     "remote_state",
     ".",
 ]
+COMMANDS = ("graph --format dot", "generate -o child.yml", "validate", AFFECTED)
 ROUNDS = 7
 
 
@@ -66,16 +67,20 @@ def compared(one: list[str], other: list[str], folder: Path) -> tuple[float, flo
     )
 
 
+def write_edited(folder: Path, roots: int) -> None:
+    """A monorepo with one commit, and one root changed since."""
+    write(folder, roots)
+    commit_all(folder)
+    with (folder / root_id(50) / "main.tf").open("a") as file:
+        file.write("locals {}\n")
+
+
 def print_commands(terraci: str, scratch: Path, repositories: list[str]) -> None:
     large, small = scratch / "large", scratch / "small"
-    write(large, 10_000)
+    write_edited(large, 10_000)
     write(small, 1_000)
-    commit_all(large)
-    with (large / root_id(50) / "main.tf").open("a") as file:
-        file.write("locals {}\n")
     os.sync()  # Writing the files out would compete with the first runs.
-    commands = ("graph --format dot", "generate -o child.yml", "validate", AFFECTED)
-    runs = [("10,000 roots", large, text) for text in commands]
+    runs = [("10,000 roots", large, text) for text in COMMANDS]
     runs.append(("1,000 roots", small, "graph"))
     runs += [(Path(name).name, Path(name), "graph") for name in repositories]
     print("| Repository | Command | Time | Times ripgrep | Memory |\n|---|---|--:|--:|--:|")

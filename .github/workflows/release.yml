@@ -19,13 +19,13 @@ jobs:
     strategy:
       matrix:
         include:
-          - { os: ubuntu-24.04, target: x86_64-unknown-linux-musl }
+          - { os: ubuntu-24.04, target: x86_64-unknown-linux-musl, guided: true }
           - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl }
           - { os: macos-15, target: aarch64-apple-darwin }
           - { os: macos-15-intel, target: x86_64-apple-darwin }
           - { os: windows-2025, target: x86_64-pc-windows-msvc }
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 45
+    timeout-minutes: 60
     env:
       TARGET: ${{ matrix.target }}
       CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
@@ -40,7 +40,14 @@ jobs:
           sudo apt-get update
           sudo apt-get install --yes musl-tools
           echo "CC_${TARGET//-/_}=musl-gcc" >>"$GITHUB_ENV"
-      - run: cargo build --release --locked --target "$TARGET"
+      - name: Build with a profile
+        if: matrix.guided
+        run: |
+          rustup component add llvm-tools
+          scripts/guided_build.py "$TARGET"
+      - name: Build
+        if: ${{ !matrix.guided }}
+        run: cargo build --release --locked --target "$TARGET"
       - name: Check that the program runs and that the tag is its version
         run: test "$("target/$TARGET/release/terraci" --version)" = "terraci ${GITHUB_REF_NAME#v}"
       - name: Pack
