@@ -11,7 +11,9 @@ const SETTINGS: [&str; 4] = [
     "--config=region=us-east-1",
     "--config=skip_metadata_api_check=true",
     "--config=s3_use_path_style=true",
-    "--config=max_retries=1",
+    // This counts attempts. The AWS SDK now and then closes a connection that it is still reading
+    // (aws/aws-sdk-go-v2#2737), and gets over that only by another attempt.
+    "--config=max_retries=3",
 ];
 
 fn emulator(rig: &mut Rig) -> Server {
