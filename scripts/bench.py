@@ -10,6 +10,7 @@ should be running.
 
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -126,11 +127,16 @@ def print_shapes(terraci: str, scratch: Path) -> None:
 
 
 def main() -> None:
+    only = {"--shapes": print_shapes, "--terragrunt": print_terragrunt}
+    table = only.get(sys.argv[1]) if sys.argv[1:] else None
+    if table is None and not shutil.which("rg"):
+        sys.exit("rg is not on PATH: install ripgrep")
+    if table is not print_shapes and not shutil.which("terragrunt"):
+        sys.exit("terragrunt is not on PATH: run `. scripts/tools.sh` first")
     terraci = built()
     with tempfile.TemporaryDirectory() as scratch:
-        only = {"--shapes": print_shapes, "--terragrunt": print_terragrunt}
-        if sys.argv[1:] and sys.argv[1] in only:
-            only[sys.argv[1]](terraci, Path(scratch))
+        if table:
+            table(terraci, Path(scratch))
             return
         print_commands(terraci, Path(scratch), sys.argv[1:])
         print_terragrunt(terraci, Path(scratch))
